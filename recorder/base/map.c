@@ -1,0 +1,66 @@
+#include "base/map.h"
+
+#include "base/memory.h"
+
+static size_t home_of(const Map *map, uint64_t key)
+{
+    key = (key ^ key >> 32) * 0x9e3779b97f4a7c15U;
+    return (size_t)(key ^ key >> 32) & (map->capacity - 1);
+}
+
+static size_t slot_of(const Map *map, uint64_t key)
+{
+    size_t at = home_of(map, key);
+    while (map->slots[at].value && map->slots[at].key != key)
+        at = (at + 1) & (map->capacity - 1);
+    return at;
+}
+
+static void grow(Map *map)
+{
+    Map larger = {.capacity = MAX(map->capacity * 2, 16), .count = map->count};
+    larger.slots = memory_zeroed(larger.capacity, sizeof *larger.slots);
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].value)
+            larger.slots[slot_of(&larger, map->slots[i].key)] = map->slots[i];
+    free(map->slots);
+    *map = larger;
+}
+
+/* Moves later members of the probe run back, so that lookups need no tombstones. */
+static void vacate(Map *map, size_t hole)
+{
+    size_t mask = map->capacity - 1;
+    for (size_t at = (hole + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
+        if (((at - home_of(map, map->slots[at].key)) & mask) >= ((at - hole) & mask)) {
+            map->slots[hole] = map->slots[at];
+            hole = at;
+        }
+    }
+    map->slots[hole].value = 0;
+    map->count--;
+}
+
+uint64_t map_get(const Map *map, uint64_t key)
+{
+    return map->capacity ? map->slots[slot_of(map, key)].value : 0;
+}
+
+void map_put(Map *map, uint64_t key, uint64_t value)
+{
+    if (map->count * 3 >= map->capacity * 2)
+        grow(map);
+    size_t at = slot_of(map, key);
+    if (value) {
+        map->count += !map->slots[at].value;
+        map->slots[at] = (MapSlot){key, value};
+    } else if (map->slots[at].value) {
+        vacate(map, at);
+    }
+}
+
+void map_free(Map *map)
+{
+    free(map->slots);
+    *map = (Map){0};
+}

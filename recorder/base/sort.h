@@ -1,0 +1,16 @@
+/* Sorting of many (key, id) pairs. */
+#ifndef BASE_SORT_H
+#define BASE_SORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t key;
+    uint32_t id;
+} SortItem;
+
+/* Sorts by key, keeping the order of equal keys. Takes linear time; one pass if already sorted. */
+void sort_items(SortItem *items, size_t count);
+
+#endif

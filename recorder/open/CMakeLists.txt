@@ -1,0 +1,1 @@
+add_layer(open ss_analysis ss_store)

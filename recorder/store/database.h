@@ -1,0 +1,24 @@
+/* Opening SQLite files: ours, and other people's, which cannot be trusted. */
+#ifndef STORE_DATABASE_H
+#define STORE_DATABASE_H
+
+#include <sqlite3.h>
+
+#include "base/error.h"
+
+enum {
+    STORE_APPLICATION_ID = 0x53534350, /* "SSCP", in PRAGMA application_id */
+    STORE_FORMAT_VERSION = 1,          /* in PRAGMA user_version */
+};
+
+/* Opens `path`, which is always a file's name and never a URI, with SQLITE_OPEN_... `flags`.
+ * The connection belongs to one thread. Returns NULL on failure. */
+sqlite3 *database_open(const char *path, int flags, Error *err);
+
+/* The first column of the first row that `sql` gives. */
+bool database_integer(sqlite3 *db, const char *sql, sqlite3_int64 *value);
+
+/* Whether `name` is a plain table: reading a view or a computed column might never end. */
+bool database_has_table(sqlite3 *db, const char *name);
+
+#endif

@@ -1,0 +1,1 @@
+add_layer(trace ss_base)

@@ -1,0 +1,139 @@
+#include "support/unit.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/analysis.h"
+#include "store/database.h"
+#include "store/layout.h"
+#include "store/reader.h"
+#include "store/writer.h"
+#include "support/sketch.h"
+
+static char path[] = "/tmp/streamscope-store-XXXXXX";
+static Trace trace, loaded;
+static Error err;
+
+static void add_launches(int count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        Id call = sketch_call(&trace, "cudaLaunchKernel", 41,
+                              (CallForm){.kind = CALL_LAUNCH, .stream = SKETCH_LEGACY}, i * 100,
+                              i * 100 + 10);
+        sketch_op(&trace, "it's \"quoted\"", call, (OpForm){.grid = {4, 1, 1}}, i * 100 + 20,
+                  i * 100 + 70);
+    }
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    memset(path + strlen(path) - 6, 'X', 6);
+    close(mkstemp(path));
+    sketch_init(&trace);
+    add_launches(130);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    trace_free(&trace);
+    trace_free(&loaded);
+    return unlink(path);
+}
+
+static void change(const char *sql)
+{
+    assert_true(writer_save(&trace, path, true, &err));
+    sqlite3 *db = database_open(path, SQLITE_OPEN_READWRITE, &err);
+    assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(db);
+}
+
+TEST(every_table_comes_back)
+{
+    analysis_run(&trace);
+    assert_true(writer_save(&trace, path, true, &err));
+    assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
+    assert_int_equal(layout_count(), offsetof(Trace, arena) / sizeof(AnyTable));
+    for (size_t i = 0; layout_at(i); i++)
+        assert_int_equal(layout_table(&loaded, layout_at(i)->offset)->count,
+                         layout_table(&trace, layout_at(i)->offset)->count);
+    assert_int_equal(loaded.ops.rows[130].start_ns, 12920);
+    assert_int_equal(loaded.ops.rows[130].end_ns, 12970);
+    assert_int_equal(loaded.ops.rows[130].call, 130);
+    assert_memory_equal(trace_op_form(&loaded, 130), trace_op_form(&trace, 130), sizeof(OpForm));
+    assert_string_equal(trace_text(&loaded, trace_op_form(&loaded, 1)->name), "it's \"quoted\"");
+}
+
+TEST(a_live_trace_opens_as_of_its_last_commit)
+{
+    Writer *writer = writer_open(path, true, &err);
+    assert_true(writer_commit(writer, &trace, &err));
+    add_launches(5);
+    trace.streams.rows[1].priority = -3;
+    assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
+    assert_int_equal(loaded.ops.count, 130);
+    trace_free(&loaded);
+
+    assert_true(writer_finish(writer, &trace, &err));
+    writer_close(writer);
+    assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
+    assert_int_equal(loaded.ops.count, 135);
+    assert_int_equal(loaded.streams.rows[1].priority, -3);
+}
+
+TEST(a_brief_read_leaves_out_the_bulk)
+{
+    analysis_run(&trace);
+    assert_true(writer_save(&trace, path, true, &err));
+    assert_true(reader_load(&loaded, path, READ_BRIEF, NULL, &err));
+    assert_int_equal(loaded.ops.count, 0);
+    assert_int_equal(loaded.summary.overview.rows[1].end_ns, 12970);
+}
+
+TEST(an_existing_file_is_kept)
+{
+    assert_false(writer_save(&trace, path, false, &err));
+    assert_non_null(strstr(err.message, "already exists"));
+}
+
+TEST(damage_is_named)
+{
+    static const char *const cases[][2] = {
+        {"PRAGMA user_version = 99", "format 99 is newer"},
+        {"PRAGMA application_id = 0", "not a streamscope trace"},
+        {"UPDATE op_rows SET duration_ns = -1 WHERE id = 7",
+         "row 7 of op_rows has an impossible duration_ns"},
+        {"UPDATE op_rows SET call_id = 131", "impossible call_id"},
+        {"DELETE FROM call_rows WHERE id = 3", "row 3 of call_rows has an impossible id"},
+        {"UPDATE stream_rows SET kind = 'odd'", "impossible kind"},
+        {"UPDATE call_forms SET access_count = 9", "accesses that are not there"},
+        {"INSERT INTO frame_rows (caller_id) VALUES (1)", "a call stack loops"},
+        {"DELETE FROM info", "one row"},
+        {"DROP TABLE fault_rows; CREATE VIEW fault_rows AS WITH RECURSIVE n(id) AS"
+         " (SELECT 1 UNION ALL SELECT id + 1 FROM n) SELECT id FROM n",
+         "table fault_rows"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        change(cases[i][0]);
+        assert_false(reader_load(&loaded, path, READ_ALL, NULL, &err));
+        if (!strstr(err.message, cases[i][1]))
+            fail_msg("%s: %s", cases[i][0], err.message);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(every_table_comes_back, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_live_trace_opens_as_of_its_last_commit, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_brief_read_leaves_out_the_bulk, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_existing_file_is_kept, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(damage_is_named, set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
