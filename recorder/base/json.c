@@ -1,0 +1,179 @@
+#include "base/json.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static void put_bytes(const Json *json, const char *bytes, size_t length)
+{
+    fwrite_unlocked(bytes, 1, length, json->out);
+}
+
+static void put_escape(const Json *json, unsigned code)
+{
+    if (code == '"' || code == '\\' || code == '\n')
+        put_bytes(json, (char[]){'\\', (char)(code == '\n' ? 'n' : code)}, 2);
+    else
+        fprintf(json->out, "\\u%04x", code);
+}
+
+/* Also escapes DEL and the C1 controls, which JSON allows but which can steer a terminal. */
+static void put_string(const Json *json, const char *bytes, size_t length)
+{
+    const char *unwritten = bytes, *end = bytes + length;
+    putc_unlocked('"', json->out);
+    for (const char *at = bytes; at < end;) {
+        const unsigned char *s = (const unsigned char *)at;
+        if (s[0] >= 0x20 && s[0] < 0x7f && s[0] != '"' && s[0] != '\\') {
+            at++;
+            continue;
+        }
+        size_t size = s[0] < 0x80 ? 0 : text_character_length(at);
+        if (size && (s[0] != 0xc2 || s[1] >= 0xa0)) {
+            at += size;
+            continue;
+        }
+        put_bytes(json, unwritten, (size_t)(at - unwritten));
+        put_escape(json, s[0] < 0x80 ? s[0] : size ? s[1] : 0xfffd);
+        at += size ? size : 1;
+        unwritten = at;
+    }
+    put_bytes(json, unwritten, (size_t)(end - unwritten));
+    putc_unlocked('"', json->out);
+}
+
+static void put_line_break(const Json *json)
+{
+    putc_unlocked('\n', json->out);
+    for (int i = 0; i < 2 * json->depth; i++)
+        putc_unlocked(' ', json->out);
+}
+
+static void begin_value(Json *json, const char *key)
+{
+    bool indented = json->depth > 0 && json->depth <= json->indented_depth;
+    if (json->has_members && json->depth > 0)
+        putc_unlocked(',', json->out);
+    json->has_members = true;
+    if (indented)
+        put_line_break(json);
+    if (key) {
+        put_string(json, key, strlen(key));
+        putc_unlocked(':', json->out);
+        if (indented)
+            putc_unlocked(' ', json->out);
+    }
+}
+
+static void begin_level(Json *json, const char *key, char bracket)
+{
+    begin_value(json, key);
+    putc_unlocked(bracket, json->out);
+    json->depth++;
+    json->has_members = false;
+}
+
+static void end_level(Json *json, char bracket)
+{
+    if (json->depth-- <= json->indented_depth && json->has_members)
+        put_line_break(json);
+    putc_unlocked(bracket, json->out);
+    json->has_members = true;
+    if (json->depth == 0)
+        putc_unlocked('\n', json->out);
+}
+
+void json_begin_object(Json *json, const char *key)
+{
+    begin_level(json, key, '{');
+}
+
+void json_end_object(Json *json)
+{
+    end_level(json, '}');
+}
+
+void json_begin_array(Json *json, const char *key)
+{
+    begin_level(json, key, '[');
+}
+
+void json_end_array(Json *json)
+{
+    end_level(json, ']');
+}
+
+void json_bytes(Json *json, const char *key, const char *value, size_t length)
+{
+    begin_value(json, key);
+    put_string(json, value, length);
+}
+
+void json_string(Json *json, const char *key, const char *value)
+{
+    if (value)
+        json_bytes(json, key, value, strlen(value));
+    else
+        json_null(json, key);
+}
+
+static void put_number(Json *json, const char *key, bool negative, uint64_t size, int decimals)
+{
+    char digits[24], *end = digits + sizeof digits, *at = end;
+    for (int place = 0; size > 0 || place <= decimals; place++, size /= 10) {
+        if (place > 0 && place == decimals)
+            *--at = '.';
+        *--at = (char)('0' + size % 10);
+    }
+    if (negative)
+        *--at = '-';
+    begin_value(json, key);
+    put_bytes(json, at, (size_t)(end - at));
+}
+
+static uint64_t magnitude(int64_t value)
+{
+    return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
+void json_integer(Json *json, const char *key, int64_t value)
+{
+    put_number(json, key, value < 0, magnitude(value), 0);
+}
+
+void json_unsigned(Json *json, const char *key, uint64_t value)
+{
+    put_number(json, key, false, value, 0);
+}
+
+void json_thousandths(Json *json, const char *key, int64_t value)
+{
+    put_number(json, key, value < 0, magnitude(value), 3);
+}
+
+static void put_word(Json *json, const char *key, const char *word)
+{
+    begin_value(json, key);
+    put_bytes(json, word, strlen(word));
+}
+
+void json_real(Json *json, const char *key, double value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", value);
+    if (strtod(text, NULL) != value)
+        snprintf(text, sizeof text, "%.17g", value);
+    put_word(json, key, isfinite(value) ? text : "null");
+}
+
+void json_bool(Json *json, const char *key, bool value)
+{
+    put_word(json, key, value ? "true" : "false");
+}
+
+void json_null(Json *json, const char *key)
+{
+    put_word(json, key, "null");
+}
