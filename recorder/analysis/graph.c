@@ -1,0 +1,476 @@
+#include "analysis/graph.h"
+
+#include "analysis/heap.h"
+
+enum { ROW_LIMIT = 100 * 1000 * 1000 };
+
+/* A graph launch may follow this many of its graph's edges for each operation, and a few more. */
+enum { GRAPH_STEPS_PER_OP = 32, GRAPH_SPARE_STEPS = 64 };
+
+/* "All that these streams, or threads, hold so far" as one node. It costs an edge only for each
+ * member that has changed since it was last asked for. */
+typedef struct {
+    Id node;
+    ARRAY(Id) changed;
+} Gather;
+
+typedef enum { GATHER_ALL, GATHER_BLOCKING, GATHER_KINDS } GatherKind;
+
+/* A stream or a thread. */
+typedef struct {
+    Id tail;
+    bool changed[GATHER_KINDS];
+} Lane;
+
+typedef struct {
+    Gather gathers[GATHER_KINDS];
+    Id legacy; /* the legacy stream's tail */
+} Context;
+
+typedef struct {
+    Id waiting_call; /* has begun, and is yet to get its NODE_RETURN */
+    Id awaited;
+    Id last_stream;
+} Caller;
+
+typedef struct {
+    Id tail;
+    Id last_stream;
+    Gather threads;
+} Host;
+
+/* A node of a CUDA graph. */
+typedef struct {
+    Id first_edge; /* into it: a row of `graph_edges` */
+    Id launch;     /* the call that the rest is for */
+    Id op;
+    Id node;
+    Id unvisited_edge;
+    bool entered;
+    Id last_exit; /* of the previous launch that began with this node */
+} Vertex;
+
+typedef struct {
+    const Trace *trace;
+    const IssueOrder *order;
+    const Wiring *wiring;
+    ARRAY(Node) nodes;
+    ARRAY(Edge) edges;
+    uint32_t closed_edges; /* those after these are for the next node */
+    Lane *streams, *threads;
+    Context *contexts;
+    Caller *callers;
+    Host *hosts;
+    Map records; /* from an event to its latest record */
+    Heap returns;
+
+    Map *vertex_ids; /* by process */
+    ARRAY(Vertex) vertices;
+    Id *edge_sources, *next_edges; /* by row of `graph_edges` */
+    ARRAY(Id) stack;
+    Id *branches; /* by stream: its last node inside a graph launch */
+} Builder;
+
+static inline void add_edge(Builder *b, Id from, EdgeKind kind)
+{
+    if (from)
+        ARRAY_PUSH(b->edges, (Edge){from & 0x1fffffff, kind & 7});
+}
+
+/* Takes the edges added since the last node. */
+static inline Id add_node(Builder *b, NodeKind kind, Id id)
+{
+    ARRAY_PUSH(b->nodes, (Node){id & 0x1fffffff, kind & 7, b->closed_edges});
+    b->closed_edges = (uint32_t)b->edges.count;
+    return (Id)b->nodes.count - 1;
+}
+
+/* One node for the edges added since the last node; 0 if there are none. */
+static Id add_join(Builder *b, Id call)
+{
+    size_t count = b->edges.count - b->closed_edges;
+    if (count > 1)
+        return add_node(b, NODE_JOIN, call);
+    return count ? b->edges.items[--b->edges.count].from : 0;
+}
+
+static inline void gather_note(Gather *gather, GatherKind kind, Lane *lanes, Id lane)
+{
+    if (!lanes[lane].changed[kind])
+        ARRAY_PUSH(gather->changed, lane);
+    lanes[lane].changed[kind] = true;
+}
+
+static Id gather_node(Builder *b, Gather *gather, GatherKind kind, Lane *lanes, Id call)
+{
+    add_edge(b, gather->node, EDGE_WAIT);
+    for (size_t i = 0; i < gather->changed.count; i++) {
+        Lane *lane = &lanes[gather->changed.items[i]];
+        add_edge(b, lane->tail, EDGE_WAIT);
+        lane->changed[kind] = false;
+    }
+    gather->changed.count = 0;
+    return gather->node = add_join(b, call);
+}
+
+static inline Context *context_of(const Builder *b, Id stream)
+{
+    return &b->contexts[b->order->contexts[stream]];
+}
+
+static Id gather_streams(Builder *b, Id stream, GatherKind kind, Id call)
+{
+    return gather_node(b, &context_of(b, stream)->gathers[kind], kind, b->streams, call);
+}
+
+/* Adds the edges that the next entry of `stream` gets. No others may be pending. */
+static inline void follow_stream(Builder *b, Id stream, Id call)
+{
+    StreamKind kind = issue_stream_kind(b->order, stream);
+    Id tail = b->streams[stream].tail, barrier = 0;
+    if (kind == STREAM_LEGACY)
+        barrier = gather_streams(b, stream, GATHER_BLOCKING, call);
+    else if (issue_is_blocking(kind) && context_of(b, stream)->legacy > tail)
+        barrier = context_of(b, stream)->legacy;
+    add_edge(b, tail, EDGE_STREAM);
+    add_edge(b, barrier, EDGE_BARRIER);
+}
+
+static inline void extend_stream(Builder *b, Id stream, Id node)
+{
+    if (!stream)
+        return;
+    StreamKind kind = issue_stream_kind(b->order, stream);
+    Context *context = context_of(b, stream);
+    b->streams[stream].tail = node;
+    gather_note(&context->gathers[GATHER_ALL], GATHER_ALL, b->streams, stream);
+    if (issue_is_blocking(kind))
+        gather_note(&context->gathers[GATHER_BLOCKING], GATHER_BLOCKING, b->streams, stream);
+    if (kind == STREAM_LEGACY) {
+        context->legacy = node;
+        context->gathers[GATHER_BLOCKING].node = 0; /* `node` stands for it from here on */
+    }
+}
+
+static Id find_vertex(Builder *b, Id process, uint64_t graph_node, bool add)
+{
+    Id vertex = (Id)map_get(&b->vertex_ids[process], graph_node);
+    if (!vertex && add) {
+        vertex = (Id)b->vertices.count;
+        ARRAY_PUSH(b->vertices, (Vertex){0});
+        map_put(&b->vertex_ids[process], graph_node, vertex);
+    }
+    return vertex;
+}
+
+static void index_graph_edges(Builder *b)
+{
+    const Trace *trace = b->trace;
+    b->edge_sources = memory_zeroed((size_t)trace->graph_edges.count + 1, sizeof(Id));
+    b->next_edges = memory_zeroed((size_t)trace->graph_edges.count + 1, sizeof(Id));
+    ARRAY_PUSH(b->vertices, (Vertex){0});
+    TABLE_EACH (id, trace->graph_edges) {
+        const GraphEdge *edge = &trace->graph_edges.rows[id];
+        b->edge_sources[id] = find_vertex(b, edge->process, edge->from, true);
+        Id to = find_vertex(b, edge->process, edge->to, true);
+        b->next_edges[id] = b->vertices.items[to].first_edge;
+        b->vertices.items[to].first_edge = id;
+    }
+}
+
+static Vertex *vertex_in_launch(Builder *b, Id id, Id call)
+{
+    Vertex *vertex = &b->vertices.items[id];
+    if (vertex->launch != call)
+        *vertex = (Vertex){.first_edge = vertex->first_edge,
+                           .launch = call,
+                           .unvisited_edge = vertex->first_edge,
+                           .last_exit = vertex->last_exit};
+    return vertex;
+}
+
+/* Adds `root` after all that it depends on, depth first. An edge that closes a cycle is dropped. */
+static void add_vertex(Builder *b, Id root, Id call, Id entry, size_t *steps)
+{
+    if (b->vertices.items[root].entered)
+        return;
+    b->vertices.items[root].entered = true;
+    ARRAY_PUSH(b->stack, root);
+    while (b->stack.count) {
+        Vertex *vertex = &b->vertices.items[b->stack.items[b->stack.count - 1]];
+        if (vertex->unvisited_edge && *steps) {
+            --*steps;
+            Id source = b->edge_sources[vertex->unvisited_edge];
+            vertex->unvisited_edge = b->next_edges[vertex->unvisited_edge];
+            if (!vertex_in_launch(b, source, call)->entered) {
+                b->vertices.items[source].entered = true;
+                ARRAY_PUSH(b->stack, source);
+            }
+            continue;
+        }
+        for (Id edge = vertex->first_edge; edge != vertex->unvisited_edge;
+             edge = b->next_edges[edge])
+            add_edge(b, b->vertices.items[b->edge_sources[edge]].node, EDGE_GRAPH);
+        if (b->edges.count == b->closed_edges)
+            add_edge(b, entry, EDGE_GRAPH);
+        vertex->node = vertex->op ? add_node(b, NODE_OP, vertex->op) : add_join(b, call);
+        b->stack.count--;
+    }
+}
+
+static Id vertex_of_op(Builder *b, Id process, Id op)
+{
+    uint64_t graph_node = trace_op_form(b->trace, op)->graph_node;
+    return graph_node ? find_vertex(b, process, graph_node, false) : 0;
+}
+
+/* Nodes of which the trace has no edges are chained by the streams that they ran on. */
+static Id add_graph_launch(Builder *b, Id call, Id call_node, Id stream, Id process)
+{
+    size_t steps = GRAPH_SPARE_STEPS;
+    Id least = 0; /* the same in every launch of a graph, so it names the graph */
+    ISSUE_EACH_OP (op, b->order, call) {
+        Id vertex = vertex_of_op(b, process, op);
+        if (vertex && !vertex_in_launch(b, vertex, call)->op)
+            b->vertices.items[vertex].op = op;
+        least = vertex && (!least || vertex < least) ? vertex : least;
+        steps += GRAPH_STEPS_PER_OP;
+    }
+    follow_stream(b, stream, call);
+    add_edge(b, call_node, EDGE_ISSUE);
+    if (least && b->vertices.items[least].last_exit != b->streams[stream].tail)
+        add_edge(b, b->vertices.items[least].last_exit, EDGE_GRAPH);
+    Id entry = add_node(b, NODE_ENTRY, call);
+
+    ISSUE_EACH_OP (op, b->order, call) {
+        Id vertex = vertex_of_op(b, process, op);
+        if (b->vertices.items[vertex].op == op) {
+            add_vertex(b, vertex, call, entry, &steps);
+        } else {
+            Id *branch = &b->branches[trace_op_form(b->trace, op)->stream];
+            add_edge(b, MAX(*branch, entry), EDGE_GRAPH);
+            *branch = add_node(b, NODE_OP, op);
+        }
+    }
+    for (Id node = entry; node < b->nodes.count; node++)
+        add_edge(b, node, EDGE_GRAPH);
+    Id exit = add_join(b, call);
+    b->vertices.items[least].last_exit = exit;
+    extend_stream(b, stream, exit);
+    return exit;
+}
+
+static bool takes_place_in_stream(const CallForm *form)
+{
+    if (form->result || form->flags & CALL_CAPTURED)
+        return false;
+    if (form->kind == CALL_ALLOC || form->kind == CALL_FREE)
+        return form->flags & CALL_ASYNC;
+    return form->kind >= CALL_LAUNCH && form->kind <= CALL_STREAM_WAIT;
+}
+
+/* Returns the last node of what the call queued, or 0. */
+static Id add_work(Builder *b, Id call, const CallForm *form, Id call_node, Id stream, Id moved_to)
+{
+    Id last = 0;
+    if (form->kind == CALL_GRAPH_LAUNCH && b->order->first_op[call])
+        return add_graph_launch(b, call, call_node, stream,
+                                b->trace->threads.rows[form->thread].process);
+    ISSUE_EACH_OP (op, b->order, call) {
+        Id op_stream = moved_to ? moved_to : trace_op_form(b->trace, op)->stream;
+        follow_stream(b, op_stream, call);
+        if (last != b->streams[op_stream].tail)
+            add_edge(b, last, EDGE_STREAM);
+        add_edge(b, call_node, EDGE_ISSUE);
+        last = add_node(b, NODE_OP, op);
+        extend_stream(b, op_stream, last);
+    }
+    if (!last && stream && takes_place_in_stream(form)) {
+        follow_stream(b, stream, call);
+        add_edge(b, call_node, EDGE_ISSUE);
+        if (form->kind == CALL_STREAM_WAIT)
+            add_edge(b, (Id)map_get(&b->records, form->event), EDGE_EVENT);
+        last = add_node(b, NODE_ENTRY, call);
+        extend_stream(b, stream, last);
+    }
+    if (form->kind == CALL_EVENT_RECORD && form->event && takes_place_in_stream(form))
+        map_put(&b->records, form->event, last);
+    return last;
+}
+
+static inline Host *host_of(const Builder *b, Id thread)
+{
+    return &b->hosts[b->trace->threads.rows[thread].process];
+}
+
+static inline Id add_host_node(Builder *b, NodeKind kind, Id call, Id thread, Id awaited)
+{
+    Host *host = host_of(b, thread);
+    Id others = 0, tail = b->threads[thread].tail;
+    if (!b->wiring)
+        others = host->tail;
+    else if (kind == NODE_CALL && b->wiring[call].handoff)
+        others = gather_node(b, &host->threads, GATHER_ALL, b->threads, call);
+    add_edge(b, tail, EDGE_THREAD);
+    add_edge(b, others == tail ? 0 : others, EDGE_HOST);
+    add_edge(b, awaited, EDGE_WAIT);
+    host->tail = b->threads[thread].tail = add_node(b, kind, call);
+    gather_note(&host->threads, GATHER_ALL, b->threads, thread);
+    return host->tail;
+}
+
+static void add_return(Builder *b, Id call)
+{
+    Id thread = trace_call_form(b->trace, call)->thread;
+    Caller *caller = &b->callers[thread];
+    if (!call || caller->waiting_call != call)
+        return;
+    caller->waiting_call = 0;
+    add_host_node(b, NODE_RETURN, call, thread, caller->awaited);
+}
+
+static void add_returns_until(Builder *b, int64_t time_ns)
+{
+    while (b->returns.count && b->returns.items[0].key <= time_ns)
+        add_return(b, heap_pop(&b->returns).id);
+}
+
+static void add_call(Builder *b, Id call)
+{
+    const Call *row = &b->trace->calls.rows[call];
+    const CallForm *form = &b->trace->call_forms.rows[row->form];
+    Caller *caller = &b->callers[form->thread];
+    Host *host = host_of(b, form->thread);
+    add_returns_until(b, row->start_ns);
+    if (caller->waiting_call)
+        add_return(b, caller->waiting_call);
+
+    Id moved_to = b->wiring ? b->wiring[call].stream : 0;
+    Id stream = moved_to ? moved_to : issue_stream(b->order, call);
+    HostWait wait = b->wiring ? b->wiring[call].wait : graph_guaranteed_wait(b->order, call);
+    Id awaited = 0;
+    if (wait == HOST_WAITS_STREAM) {
+        follow_stream(b, stream, call);
+        awaited = add_join(b, call);
+    } else if (wait == HOST_WAITS_CONTEXT) {
+        Id recent = caller->last_stream ? caller->last_stream : host->last_stream;
+        awaited = gather_streams(b, stream ? stream : recent, GATHER_ALL, call);
+    } else if (wait == HOST_WAITS_EVENT) {
+        awaited = (Id)map_get(&b->records, form->event);
+    }
+    Id call_node = add_host_node(b, NODE_CALL, call, form->thread, 0);
+    Id last = add_work(b, call, form, call_node, stream, moved_to);
+    if (last && stream)
+        caller->last_stream = host->last_stream = stream;
+    if (wait != HOST_GOES_ON) {
+        caller->waiting_call = call;
+        caller->awaited = wait == HOST_WAITS_OWN ? last : awaited;
+        heap_push(&b->returns, row->end_ns, call);
+    }
+}
+
+static HostWait guaranteed_copy_wait(const CallForm *form, const OpForm *copy)
+{
+    if (copy->direction == DIRECTION_HOST)
+        return HOST_WAITS_OWN;
+    if (form->flags & CALL_ASYNC || copy->direction == DIRECTION_DEVICE ||
+        copy->direction == DIRECTION_PEER)
+        return HOST_GOES_ON;
+    /* A pageable upload returns once it is staged, which may be before it lands. */
+    return copy->src_memory == MEMORY_PAGEABLE ? HOST_WAITS_STREAM : HOST_WAITS_OWN;
+}
+
+HostWait graph_guaranteed_wait(const IssueOrder *order, Id call)
+{
+    const CallForm *form = trace_call_form(order->trace, call);
+    if (form->result || form->flags & (CALL_CAPTURED | CALL_UNFINISHED))
+        return HOST_GOES_ON;
+    switch (form->kind) {
+    case CALL_COPY:
+        return guaranteed_copy_wait(form, trace_op_form(order->trace, issue_own_op(order, call)));
+    case CALL_MEMSET: {
+        MemoryKind target = trace_op_form(order->trace, issue_own_op(order, call))->dst_memory;
+        return target == MEMORY_PINNED && !(form->flags & CALL_ASYNC) ? HOST_WAITS_OWN
+                                                                      : HOST_GOES_ON;
+    }
+    case CALL_STREAM_SYNC:
+    case CALL_STREAM_QUERY:
+        return HOST_WAITS_STREAM;
+    case CALL_EVENT_SYNC:
+    case CALL_EVENT_QUERY:
+        return HOST_WAITS_EVENT;
+    case CALL_DEVICE_SYNC:
+        return HOST_WAITS_CONTEXT;
+    default:
+        return HOST_GOES_ON;
+    }
+}
+
+static void builder_free(Builder *b)
+{
+    for (Id context = 0; context <= b->order->context_count; context++)
+        for (int kind = 0; kind < GATHER_KINDS; kind++)
+            free(b->contexts[context].gathers[kind].changed.items);
+    for (Id process = 0; process <= b->trace->processes.count; process++) {
+        free(b->hosts[process].threads.changed.items);
+        map_free(&b->vertex_ids[process]);
+    }
+    map_free(&b->records);
+    void *blocks[] = {b->streams,      b->threads,       b->contexts,    b->callers,
+                      b->hosts,        b->returns.items, b->vertex_ids,  b->vertices.items,
+                      b->edge_sources, b->next_edges,    b->stack.items, b->branches};
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        free(blocks[i]);
+}
+
+void graph_build_wired(Graph *graph, const IssueOrder *order, const Wiring *wiring)
+{
+    const Trace *trace = order->trace;
+    size_t streams = (size_t)trace->streams.count + order->context_count + 1;
+    size_t threads = (size_t)trace->threads.count + 1;
+    size_t processes = (size_t)trace->processes.count + 1;
+    Builder b = {.trace = trace,
+                 .order = order,
+                 .wiring = wiring,
+                 .streams = memory_zeroed(streams, sizeof(Lane)),
+                 .threads = memory_zeroed(threads, sizeof(Lane)),
+                 .contexts = memory_zeroed((size_t)order->context_count + 1, sizeof(Context)),
+                 .callers = memory_zeroed(threads, sizeof(Caller)),
+                 .hosts = memory_zeroed(processes, sizeof(Host)),
+                 .vertex_ids = memory_zeroed(processes, sizeof(Map)),
+                 .branches = memory_zeroed(streams, sizeof(Id))};
+    size_t rows = (size_t)trace->calls.count + trace->ops.count + 2;
+    ARRAY_RESERVE(b.nodes, 2 * rows);
+    ARRAY_RESERVE(b.edges, 3 * rows);
+    index_graph_edges(&b);
+
+    add_node(&b, NODE_JOIN, 0);
+    ISSUE_EACH_OP (op, order, 0)
+        add_node(&b, NODE_OP, op);
+    for (Id i = 0; i < trace->calls.count; i++)
+        add_call(&b, order->calls[i]);
+    add_returns_until(&b, INT64_MAX);
+    Id end = add_node(&b, NODE_JOIN, 0); /* marks where the last node's edges end */
+    *graph = (Graph){.nodes = b.nodes.items, .count = end - 1, .edges = b.edges.items};
+    builder_free(&b);
+}
+
+bool graph_fits(const Trace *trace)
+{
+    return (size_t)trace->calls.count + trace->ops.count + trace->streams.count <= ROW_LIMIT;
+}
+
+void graph_build(Graph *graph, const Trace *trace)
+{
+    IssueOrder order;
+    issue_order(&order, trace);
+    graph_build_wired(graph, &order, NULL);
+    issue_free(&order);
+}
+
+void graph_free(Graph *graph)
+{
+    free(graph->nodes);
+    free(graph->edges);
+    *graph = (Graph){0};
+}

@@ -1,0 +1,119 @@
+#include "analysis/issue.h"
+
+/* How many calls of other threads may slip in while one call is being made. */
+enum { OVERTAKING_LIMIT = 64 };
+
+static void number_contexts(IssueOrder *order)
+{
+    const Trace *trace = order->trace;
+    order->contexts = memory_zeroed(2 * (size_t)trace->streams.count + 1, sizeof(Id));
+    Map known = {0};
+    TABLE_EACH (stream, trace->streams) {
+        const Stream *row = &trace->streams.rows[stream];
+        uint64_t key = map_pair(row->device, row->context);
+        if (!map_get(&known, key))
+            map_put(&known, key, ++order->context_count);
+        order->contexts[stream] = (Id)map_get(&known, key);
+        order->contexts[issue_spare_stream(order, stream)] = order->contexts[stream];
+    }
+    map_free(&known);
+}
+
+/* Each operation's call. One that has none takes that of the next in its stream, if that call had
+ * begun by then, or else that of the previous. */
+static Id *adopt_orphans(const Trace *trace, const Id *by_start)
+{
+    Id *owners = memory_zeroed((size_t)trace->ops.count + 1, sizeof *owners);
+    Id *neighbours = memory_zeroed(2 * ((size_t)trace->streams.count + 1), sizeof *neighbours);
+    Id *previous = neighbours, *next = neighbours + trace->streams.count + 1;
+    for (Id i = trace->ops.count; i-- > 0;) {
+        const Op *op = &trace->ops.rows[by_start[i]];
+        Id stream = trace->op_forms.rows[op->form].stream;
+        if (op->call)
+            owners[by_start[i]] = next[stream] = op->call;
+        else if (trace->calls.rows[next[stream]].start_ns <= op->start_ns)
+            owners[by_start[i]] = next[stream];
+    }
+    for (Id i = 0; i < trace->ops.count; i++) {
+        Id op = by_start[i];
+        const OpForm *form = trace_op_form(trace, op);
+        if (form->migration || (!form->stream && !trace->ops.rows[op].call))
+            owners[op] = 0;
+        else if (owners[op])
+            previous[form->stream] = owners[op];
+        else
+            owners[op] = previous[form->stream];
+    }
+    free(neighbours);
+    return owners;
+}
+
+static void link_ops(IssueOrder *order)
+{
+    const Trace *trace = order->trace;
+    Id *by_start = trace_ops_by_start(trace);
+    order->first_op = memory_zeroed((size_t)trace->calls.count + 1, sizeof(Id));
+    order->next_op = adopt_orphans(trace, by_start); /* each owner gives way to a link */
+    for (Id i = trace->ops.count; i-- > 0;) {
+        Id op = by_start[i], owner = order->next_op[op];
+        order->next_op[op] = order->first_op[owner];
+        order->first_op[owner] = op;
+    }
+    free(by_start);
+}
+
+static bool streams_take_turns(const IssueOrder *order, Id one, Id other)
+{
+    StreamKind a = issue_stream_kind(order, one), b = issue_stream_kind(order, other);
+    return one == other || (order->contexts[one] == order->contexts[other] &&
+                            ((a == STREAM_LEGACY && issue_is_blocking(b)) ||
+                             (b == STREAM_LEGACY && issue_is_blocking(a))));
+}
+
+static bool ran_before(const IssueOrder *order, Id call, Id other)
+{
+    const Trace *trace = order->trace;
+    Id op = order->first_op[call], other_op = order->first_op[other];
+    return op && other_op && trace->ops.rows[op].end_ns <= trace->ops.rows[other_op].start_ns &&
+           streams_take_turns(order, issue_stream(order, call), issue_stream(order, other));
+}
+
+/* Two calls that overlap in time reach the driver in either order. Where CUDA must run their work
+ * in turn, the GPU shows which it was. */
+static void settle_overlaps(IssueOrder *order)
+{
+    const Trace *trace = order->trace;
+    Id *calls = order->calls;
+    for (Id i = trace->calls.count; i-- > 0;) {
+        Id call = calls[i], last = i, thread = trace_call_form(trace, call)->thread;
+        for (Id j = i + 1; j < trace->calls.count && j - i <= OVERTAKING_LIMIT; j++) {
+            if (trace->calls.rows[calls[j]].start_ns >= trace->calls.rows[call].end_ns ||
+                trace_call_form(trace, calls[j])->thread == thread ||
+                ran_before(order, call, calls[j]))
+                break;
+            if (ran_before(order, calls[j], call))
+                last = j;
+        }
+        for (Id j = i; j < last; j++)
+            calls[j] = calls[j + 1];
+        calls[last] = call;
+    }
+}
+
+void issue_order(IssueOrder *order, const Trace *trace)
+{
+    *order = (IssueOrder){.trace = trace, .calls = trace_calls_by_start(trace)};
+    number_contexts(order);
+    link_ops(order);
+    if (trace->threads.count > 1)
+        settle_overlaps(order);
+}
+
+void issue_free(IssueOrder *order)
+{
+    free(order->calls);
+    free(order->first_op);
+    free(order->next_op);
+    free(order->contexts);
+    *order = (IssueOrder){0};
+}

@@ -1,0 +1,58 @@
+/* The order in which a program issued its work: its calls, and the operations of each. */
+#ifndef ANALYSIS_ISSUE_H
+#define ANALYSIS_ISSUE_H
+
+#include "trace/trace.h"
+
+typedef struct {
+    const Trace *trace;
+    Id *calls;    /* all of them in order, indexed from 0 */
+    Id *first_op; /* by call. Call 0 has the migrations, and whatever no call could adopt */
+    Id *next_op;  /* by operation: the same call's next, by start */
+    Id *contexts; /* by stream, spare ones included: numbered from 1 over all processes */
+    Id context_count;
+} IssueOrder;
+
+/* An operation whose call the trace lacks is adopted by the call of a neighbour in its stream. */
+void issue_order(IssueOrder *order, const Trace *trace);
+void issue_free(IssueOrder *order);
+
+/* The first operation that `call` itself made, or 0. */
+static inline Id issue_own_op(const IssueOrder *order, Id call)
+{
+    Id op = order->first_op[call];
+    while (op && order->trace->ops.rows[op].call != call)
+        op = order->next_op[op];
+    return op;
+}
+
+/* The stream that `call` names, or else that of its operation, or 0. */
+static inline Id issue_stream(const IssueOrder *order, Id call)
+{
+    Id stream = trace_call_form(order->trace, call)->stream;
+    return stream ? stream : trace_op_form(order->trace, issue_own_op(order, call))->stream;
+}
+
+/* A non-blocking stream beside `stream` that the program did not have. It is no row of the trace.
+ */
+static inline Id issue_spare_stream(const IssueOrder *order, Id stream)
+{
+    return order->trace->streams.count + order->contexts[stream];
+}
+
+static inline StreamKind issue_stream_kind(const IssueOrder *order, Id stream)
+{
+    const Trace *trace = order->trace;
+    return stream > trace->streams.count ? STREAM_NON_BLOCKING : trace->streams.rows[stream].kind;
+}
+
+/* Whether the legacy stream orders a stream of this kind. */
+static inline bool issue_is_blocking(StreamKind kind)
+{
+    return kind == STREAM_BLOCKING || kind == STREAM_PER_THREAD;
+}
+
+#define ISSUE_EACH_OP(op, order, call) \
+    for (Id op = (order)->first_op[call]; op; op = (order)->next_op[op])
+
+#endif
