@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "cli/meter.h"
 
 int command_next_option(int argc, char **argv, const char *letters, const struct option *options,
                         Error *err)
@@ -29,4 +30,14 @@ int command_usage_error(char **argv, Error *err, const char *format, ...)
     va_end(arguments);
     error_set(err, "%s; see 'streamscope %s --help'", problem, argv[0]);
     return EXIT_BAD_INPUT;
+}
+
+bool command_open(Trace *trace, char *const *paths, size_t count, OpenOptions options, Error *err)
+{
+    Meter meter;
+    options.progress = meter_start(&meter);
+    bool ok =
+        count == 1 ? open_trace(trace, paths[0], &options, err) : error_set(err, "give one file");
+    meter_stop(&meter);
+    return ok;
 }

@@ -4,7 +4,7 @@
 
 #include <getopt.h>
 
-#include "base/error.h"
+#include "open/open.h"
 
 enum { EXIT_FINDINGS = 1, EXIT_BAD_INPUT = 2 };
 
@@ -25,5 +25,8 @@ int command_next_option(int argc, char **argv, const char *letters, const struct
 /* Sets `err` to the message and a pointer to the command's help. Returns EXIT_BAD_INPUT. */
 int command_usage_error(char **argv, Error *err, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* open_traces(), with a progress line if it takes long. */
+bool command_open(Trace *trace, char *const *paths, size_t count, OpenOptions options, Error *err);
 
 #endif

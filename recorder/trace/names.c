@@ -1,5 +1,6 @@
 #include "trace/names.h"
 
+#include <stdio.h>
 #include <string.h>
 
 void names_add_short(Text *text, const char *name)
@@ -58,4 +59,16 @@ void names_add_stream(Text *text, const Trace *trace, Id stream)
         text_printf(text, "stream %u", row->number);
     if (row->name)
         text_printf(text, " (%s)", trace_text(trace, row->name));
+}
+
+Quantity names_share(int64_t part, int64_t whole)
+{
+    double percent = whole > 0 ? 100 * (double)part / (double)whole : 0;
+    if (percent > 0 && percent < 0.05)
+        return (Quantity){"<0.1%"};
+    if (part < whole)
+        percent = MIN(percent, 99);
+    Quantity share;
+    snprintf(share.text, sizeof share.text, "%.*f%%", percent > 0 && percent < 9.95, percent);
+    return share;
 }

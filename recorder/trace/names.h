@@ -3,6 +3,7 @@
 #define TRACE_NAMES_H
 
 #include "base/text.h"
+#include "base/units.h"
 #include "trace/trace.h"
 
 /* A C++ function without its return type, namespaces, template arguments and parameters. Other
@@ -14,5 +15,8 @@ void names_add_site(Text *text, const Trace *trace, Id site);
 
 /* "the default stream", "stream 13", "stream 13 (uploads)". */
 void names_add_stream(Text *text, const Trace *trace, Id stream);
+
+/* `part` of `whole`: "73%", "4.2%", "<0.1%". Only the whole is "100%". */
+Quantity names_share(int64_t part, int64_t whole);
 
 #endif

@@ -1,0 +1,228 @@
+/* The report as text: the verdict, where the time went, the findings, the notes. */
+#include <math.h>
+
+#include "base/source.h"
+#include "cli/report/breakdown.h"
+#include "cli/report/wording.h"
+#include "trace/names.h"
+
+enum { FINDINGS_SHOWN = 10, INDENT = 3, SOURCE_COLUMNS = 160 };
+
+/* Slowdowns that save less than this share of the span are not what limits a program. */
+static const double LIMITING_SHARE = 0.25;
+
+typedef struct {
+    size_t hazards, possible_hazards, slowdowns, possible_slowdowns;
+} Tally;
+
+static Tally tally(const Report *report, const FindingIds *ids)
+{
+    Tally counts = {0};
+    for (size_t i = 0; i < ids->count; i++) {
+        const Finding *finding = report_finding(report, ids->items[i]);
+        bool certain = finding->confidence == CONFIDENCE_CERTAIN;
+        if (rule_is_hazard(finding->rule))
+            ++*(certain ? &counts.hazards : &counts.possible_hazards);
+        else
+            ++*(certain ? &counts.slowdowns : &counts.possible_slowdowns);
+    }
+    return counts;
+}
+
+static void add_run(Text *text, const Report *report)
+{
+    const Overview *overview = report->overview;
+    if (!overview->op_count) {
+        text_add(text, "No GPU work ran.");
+        return;
+    }
+    text_printf(text, "GPU work ran for %s on %s stream%s", units_duration(report->span_ns).text,
+                units_count(overview->stream_count).text, wording_plural(overview->stream_count));
+    if (overview->stream_count > 1 && overview->overlap_ns == 0)
+        text_add(text, ", never two at once");
+    else if (overview->stream_count > 1)
+        text_printf(text, ", two or more at once for %s of it",
+                    names_share(overview->overlap_ns, report->span_ns).text);
+    text_add(text, ".");
+}
+
+static void add_prospect(Text *text, const Report *report, int64_t saving_ns)
+{
+    int64_t fixed_ns = MAX(report->span_ns - saving_ns, 1);
+    double factor = (double)report->span_ns / (double)fixed_ns;
+    text_printf(text, "%s (%.*fx).", units_duration(fixed_ns).text, factor < 1.95 ? 2 : 1, factor);
+}
+
+static void add_prospects(Text *text, const Report *report, const Tally *listed)
+{
+    const Outlook *outlook = report->outlook;
+    const char *others = tally(report, &report->accepted).slowdowns ? " and the accepted ones" : "";
+    bool certain = listed->slowdowns && outlook->saving_ns > 0;
+    if (certain) {
+        text_printf(text,
+                    " With the %sfix%s below%s: ", listed->possible_slowdowns ? "certain " : "",
+                    listed->slowdowns > 1 ? "es" : "", others);
+        add_prospect(text, report, outlook->saving_ns);
+    }
+    int64_t further_ns = outlook->possible_saving_ns - (certain ? outlook->saving_ns : 0);
+    if (listed->possible_slowdowns && further_ns > report->span_ns / 100) {
+        text_printf(text, " With the possible fix%s %s, at best ",
+                    listed->possible_slowdowns > 1 ? "es" : "", certain ? "too" : "below");
+        add_prospect(text, report, outlook->possible_saving_ns);
+    }
+}
+
+static void print_hazard_count(const Terminal *terminal, const Tally *listed)
+{
+    size_t count = listed->hazards ? listed->hazards : listed->possible_hazards;
+    if (!count)
+        return;
+    Text text = {0};
+    text_printf(&text, "%s %shazard%s", units_count(count).text, listed->hazards ? "" : "possible ",
+                wording_plural(count));
+    if (listed->hazards && listed->possible_hazards)
+        text_printf(&text, " and %s possible one%s", units_count(listed->possible_hazards).text,
+                    wording_plural(listed->possible_hazards));
+    terminal_paragraph(terminal, STYLE_BAD, 0, "%s: this program may give wrong results.",
+                       text_string(&text));
+    text_free(&text);
+}
+
+static void print_verdict(const Terminal *terminal, const Report *report)
+{
+    Tally listed = tally(report, &report->listed);
+    Text text = {0};
+    add_run(&text, report);
+    add_prospects(&text, report, &listed);
+    terminal_paragraph(terminal, STYLE_BOLD, 0, "%s", text_string(&text));
+    text_free(&text);
+    print_hazard_count(terminal, &listed);
+
+    const Overview *overview = report->overview;
+    if (!overview->verdict ||
+        (double)report->outlook->saving_ns >= LIMITING_SHARE * (double)report->span_ns)
+        return;
+    const char *opening = "";
+    if (!listed.slowdowns && !listed.possible_slowdowns && !report->accepted.count &&
+        !report->options->has_least)
+        opening = "No stream mistake slows it down. ";
+    terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s%s", opening,
+                       trace_text(report->trace, overview->verdict));
+    if (overview->advice)
+        terminal_paragraph(terminal, STYLE_PLAIN, 0, "Try: %s",
+                           trace_text(report->trace, overview->advice));
+}
+
+static void print_source(const Terminal *terminal, const Trace *trace, Id id)
+{
+    const Site *site = &trace->sites.rows[id];
+    Text line = {0};
+    if (source_add_line(&line, trace_text(trace, site->file), site->line, site->line_hash)) {
+        for (size_t i = 0; i < line.length; i++)
+            if (line.bytes[i] == '\t')
+                line.bytes[i] = ' ';
+        terminal_put(terminal, STYLE_DIM, "%7u | ", site->line);
+        terminal_cell(terminal, STYLE_PLAIN, text_string(&line),
+                      MIN(terminal_columns(text_string(&line)), SOURCE_COLUMNS));
+        terminal_end_line(terminal);
+    }
+    text_free(&line);
+}
+
+static void print_finding(const Terminal *terminal, const Report *report, size_t index)
+{
+    const Trace *trace = report->trace;
+    const Finding *finding = report_finding(report, report->listed.items[index]);
+    bool hazard = rule_is_hazard(finding->rule);
+    Text text = {0};
+    terminal_end_line(terminal);
+    terminal_put(terminal, hazard ? STYLE_BAD : STYLE_WARNING, "%zu. %s", index + 1,
+                 rule_labels[finding->rule]);
+    wording_add_worth(&text, finding);
+    terminal_put(terminal, hazard ? STYLE_BAD : STYLE_GOOD, "  %s", text_string(&text));
+    text_clear(&text);
+    wording_add_place(&text, trace, finding->site, finding->api);
+    terminal_put(terminal, STYLE_BOLD, "  %s", text_string(&text));
+    terminal_end_line(terminal);
+    print_source(terminal, trace, finding->site);
+    if (finding->other_site && finding->other_site != finding->site) {
+        text_clear(&text);
+        wording_add_place(&text, trace, finding->other_site, finding->other_api);
+        terminal_paragraph(terminal, STYLE_BOLD, INDENT, "and %s", text_string(&text));
+        print_source(terminal, trace, finding->other_site);
+    }
+    text_free(&text);
+    terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", trace_text(trace, finding->message));
+    if (!hazard && wording_is_masked(finding))
+        terminal_paragraph(terminal, STYLE_PLAIN, INDENT,
+                           "Another mistake hides this one, so they pay off together: alone, this "
+                           "fix saves %s.",
+                           finding->saving_ns > 0 ? units_duration(finding->saving_ns).text
+                                                  : "nothing");
+    if (finding->fix)
+        terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "Fix: %s",
+                           trace_text(trace, finding->fix));
+}
+
+static void add_unlisted(Text *text, const Report *report, size_t shown)
+{
+    size_t more = report->listed.count - shown, minor = report->minor.count;
+    if (more)
+        text_printf(text, "%s more finding%s: --all lists them. ", units_count(more).text,
+                    wording_plural(more));
+    if (minor)
+        text_printf(text, "%s minor finding%s, %sunder %s: --min-saving 0 lists %s. ",
+                    units_count(minor).text, wording_plural(minor), minor > 1 ? "each " : "",
+                    report->options->has_least ? "the least saving asked for" : "1% of the time",
+                    minor > 1 ? "them" : "it");
+    if (report->accepted.count)
+        text_printf(text, "%s finding%s accepted by the suppression file. ",
+                    units_count(report->accepted.count).text,
+                    wording_plural(report->accepted.count));
+}
+
+static void add_trust(Text *text, const Report *report)
+{
+    int64_t replayed_ns = report->outlook->replayed_span_ns;
+    Tally listed = tally(report, &report->listed);
+    if (replayed_ns <= 0 || report->span_ns <= 0 ||
+        (report->options->brief && !listed.slowdowns && !listed.possible_slowdowns))
+        return;
+    double error = 100 * (double)(replayed_ns - report->span_ns) / (double)report->span_ns;
+    text_printf(text, "Savings come from a replay. With nothing fixed it takes %s, ",
+                units_duration(replayed_ns).text);
+    if (fabs(error) < 0.1)
+        text_add(text, "within 0.1% of the real run.");
+    else
+        text_printf(text, "%.1f%% %s than the real run.", fabs(error), error > 0 ? "more" : "less");
+}
+
+static void print_notes(const Terminal *terminal, const Report *report, size_t shown)
+{
+    Text unlisted = {0}, trust = {0};
+    add_unlisted(&unlisted, report, shown);
+    add_trust(&trust, report);
+    if (unlisted.length || trust.length || report->notes.count)
+        terminal_end_line(terminal);
+    terminal_paragraph(terminal, STYLE_PLAIN, 0, "%.*s", (int)MAX(unlisted.length, 1) - 1,
+                       text_string(&unlisted));
+    terminal_paragraph(terminal, STYLE_DIM, 0, "%s", text_string(&trust));
+    for (size_t i = 0; i < report->notes.count; i++)
+        terminal_paragraph(terminal, STYLE_PLAIN, 0, "Note: %s", report->notes.items[i]);
+    text_free(&unlisted);
+    text_free(&trust);
+}
+
+void report_write_text(const Report *report, FILE *out)
+{
+    Terminal terminal = terminal_of(out);
+    print_verdict(&terminal, report);
+    if (!report->options->brief && report->span_ns > 0)
+        breakdown_print(&terminal, report);
+    size_t shown = report->listed.count;
+    if (!report->options->all)
+        shown = MIN(shown, FINDINGS_SHOWN);
+    for (size_t i = 0; i < shown; i++)
+        print_finding(&terminal, report, i);
+    print_notes(&terminal, report, shown);
+}

@@ -1,0 +1,26 @@
+/* Phrases that the report and the comparison share. */
+#ifndef CLI_REPORT_WORDING_H
+#define CLI_REPORT_WORDING_H
+
+#include "base/text.h"
+#include "base/units.h"
+#include "trace/trace.h"
+
+/* "pipeline.cu:41 in step(), through cuBLAS", or as much of it as is known. */
+void wording_add_place(Text *text, const Trace *trace, Id site, TextId api);
+
+/* "saves 24.1 ms", "may save 3.00 ms", "hazard" or "possible hazard". */
+void wording_add_worth(Text *text, const Finding *finding);
+
+/* Whether other findings hide most of what fixing this one gains. */
+bool wording_is_masked(const Finding *finding);
+
+/* The name of a total's operations, shortened if they are functions. */
+void wording_add_total(Text *text, const Trace *trace, const Total *total);
+
+static inline const char *wording_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif
