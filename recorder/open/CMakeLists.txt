@@ -1,1 +1,1 @@
-add_layer(open ss_analysis ss_store)
+add_layer(open ss_analysis ss_formats ss_store)

@@ -1,19 +1,78 @@
 #include "open/open.h"
 
 #include "analysis/analysis.h"
+#include "formats/kind.h"
+#include "formats/kineto/kineto.h"
+#include "formats/nsys/nsys.h"
+#include "store/database.h"
+
+static void note_if_unfinished(Trace *trace)
+{
+    const Info *info = trace_info(trace);
+    if (info->analysed || info->source != SOURCE_RECORDED)
+        return;
+    trace_note(trace, "The recording was cut short, or is still going on: this is what had been "
+                      "saved.");
+    if (info->spool)
+        trace_note(trace, "If it has ended, 'streamscope recover' on this file may add more.");
+    trace_info(trace)->cut_short = true;
+}
+
+static bool load_own(Trace *trace, const char *path, ReadDepth depth, Progress *progress,
+                     Error *err)
+{
+    if (!reader_load(trace, path, depth, progress, err))
+        return false;
+    if (depth == READ_BRIEF && !trace_info(trace)->analysed) {
+        trace_free(trace);
+        return load_own(trace, path, READ_ALL, progress, err);
+    }
+    note_if_unfinished(trace);
+    return true;
+}
+
+static bool load(Trace *trace, const char *path, ReadDepth depth, Progress *progress, Error *err)
+{
+    *trace = (Trace){0};
+    FileKind kind;
+    if (!kind_of_file(path, &kind, err))
+        return false;
+    if (kind == FILE_JSON)
+        return kineto_load(trace, path, progress, err);
+    if (kind == FILE_OTHER_DATABASE)
+        return nsys_load(trace, path, progress, err);
+    return load_own(trace, path, depth, progress, err);
+}
+
+bool open_traces(Trace *trace, char *const *paths, size_t count, const OpenOptions *options,
+                 Error *err)
+{
+    bool anew = options->reanalyse || options->range || count > 1;
+    if (!load(trace, paths[0], anew ? READ_ALL : options->depth, options->progress, err))
+        return false;
+    if (anew || !trace_info(trace)->analysed) {
+        progress_begin(options->progress, "Analysing", 0);
+        analysis_run(trace);
+    }
+    return true;
+}
 
 bool open_trace(Trace *trace, const char *path, const OpenOptions *options, Error *err)
 {
-    if (!reader_load(trace, path, options->depth, options->progress, err))
+    return open_traces(trace, (char *const *)&path, 1, options, err);
+}
+
+bool open_is_finished_trace(const char *path)
+{
+    Error ignored; /* opening it will say what is wrong */
+    FileKind kind;
+    if (!kind_of_file(path, &kind, &ignored) || kind != FILE_TRACE)
         return false;
-    if (trace_info(trace)->analysed)
-        return true;
-    if (options->depth == READ_BRIEF) {
-        trace_free(trace);
-        if (!reader_load(trace, path, READ_ALL, options->progress, err))
-            return false;
-    }
-    progress_begin(options->progress, "Analysing", 0);
-    analysis_run(trace);
-    return true;
+    sqlite3 *db = database_open(path, SQLITE_OPEN_READONLY, &ignored);
+    sqlite3_int64 version, analysed;
+    bool finished = db && database_integer(db, "PRAGMA user_version", &version) &&
+                    version <= STORE_FORMAT_VERSION && database_has_table(db, "info") &&
+                    database_integer(db, "SELECT analysed FROM info", &analysed) && analysed;
+    sqlite3_close(db);
+    return finished;
 }

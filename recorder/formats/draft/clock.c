@@ -1,0 +1,150 @@
+/* From a file's clock and order to the trace's. */
+#include <string.h>
+
+#include "base/sort.h"
+#include "formats/draft/api.h"
+#include "formats/draft/steps.h"
+
+/* How the rows of every timed table begin. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+} Times;
+
+typedef struct {
+    AnyTable *table;
+    size_t row_bytes;
+} Timed;
+
+static Times *times_at(Timed timed, Id id)
+{
+    return (Times *)((char *)timed.table->rows + id * timed.row_bytes);
+}
+
+/* The median of a sample, which a few wild times cannot move. */
+static int64_t typical_start(Timed timed)
+{
+    SortItem sample[15];
+    for (size_t i = 0; i < COUNT_OF(sample); i++) {
+        Id id = (Id)(1 + i * timed.table->count / COUNT_OF(sample));
+        sample[i] = (SortItem){times_at(timed, id)->start_ns, id};
+    }
+    sort_items(sample, COUNT_OF(sample));
+    return sample[COUNT_OF(sample) / 2].key;
+}
+
+static bool is_near(int64_t time_ns, int64_t anchor_ns)
+{
+    int64_t distance_ns;
+    return !__builtin_sub_overflow(time_ns, anchor_ns, &distance_ns) &&
+           distance_ns >= -TRACE_TIME_LIMIT_NS / 2 && distance_ns <= TRACE_TIME_LIMIT_NS / 2;
+}
+
+/* Widens `extent` to the rows that stay, and returns how many went. */
+static Id drop_impossible(Timed timed, int64_t anchor_ns, Times *extent)
+{
+    Id kept = 0;
+    TABLE_EACH (id, *timed.table) {
+        Times times = *times_at(timed, id);
+        if (times.end_ns < times.start_ns || !is_near(times.start_ns, anchor_ns) ||
+            !is_near(times.end_ns, anchor_ns))
+            continue;
+        extent->start_ns = MIN(extent->start_ns, times.start_ns);
+        extent->end_ns = MAX(extent->end_ns, times.end_ns);
+        if (++kept != id)
+            memcpy(times_at(timed, kept), times_at(timed, id), timed.row_bytes);
+    }
+    Id dropped = timed.table->count - kept;
+    timed.table->count = kept;
+    return dropped;
+}
+
+/* Rows that start together go by `rank`, so that the order in the file does not matter. */
+static void sort_by_start(const Draft *draft, Timed timed, int64_t (*rank)(const Draft *, Id))
+{
+    Id count = timed.table->count;
+    SortItem *items = memory_resize(NULL, count, sizeof *items);
+    for (Id i = 0; i < count; i++)
+        items[i] = (SortItem){times_at(timed, i + 1)->start_ns, i + 1};
+    sort_items(items, count);
+    for (Id first = 0, end = 1; first < count; first = end++) {
+        while (end < count && items[end].key == items[first].key)
+            end++;
+        if (end - first == 1)
+            continue;
+        for (Id i = first; i < end; i++)
+            items[i].key = rank(draft, items[i].id);
+        sort_items(items + first, end - first);
+    }
+    /* In place, cycle by cycle, with row 0 as the spare. */
+    for (Id first = 1; first <= count; first++) {
+        if (items[first - 1].id == first)
+            continue;
+        memcpy(times_at(timed, 0), times_at(timed, first), timed.row_bytes);
+        for (Id to = first, from; to; to = from) {
+            from = items[to - 1].id == first ? 0 : items[to - 1].id;
+            memcpy(times_at(timed, to), times_at(timed, from), timed.row_bytes);
+            items[to - 1].id = to;
+        }
+    }
+    memset(times_at(timed, 0), 0, timed.row_bytes);
+    free(items);
+}
+
+/* Correlation ids rise as calls begin, and a driver call may share that of its runtime call. */
+static int64_t call_rank(const Draft *draft, Id call)
+{
+    return (int64_t)draft->calls.rows[call].correlation * 2 +
+           ((draft_call_form(draft, call)->flags & API_DRIVER) != 0);
+}
+
+static int64_t op_rank(const Draft *draft, Id op)
+{
+    return draft->trace->ops.rows[op].call;
+}
+
+void clock_settle(Draft *draft)
+{
+    Trace *trace = draft->trace;
+    const Timed ops = {&trace->ops.any, sizeof(Op)}, calls = {&draft->calls.any, sizeof(DraftCall)};
+    const Timed all[] = {calls,
+                         ops,
+                         {&trace->ranges.any, sizeof(Range)},
+                         {&draft->python.any, sizeof(DraftPython)},
+                         {&trace->faults.any, sizeof(Fault)}};
+    int64_t anchor_ns = 0;
+    for (size_t i = COUNT_OF(all); i-- > 0;)
+        if (all[i].table->count)
+            anchor_ns = typical_start(all[i]);
+    Times extent = {anchor_ns, anchor_ns};
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        Id dropped = drop_impossible(all[i], anchor_ns, &extent);
+        if (all[i].table == calls.table || all[i].table == ops.table)
+            draft->untimed += dropped;
+    }
+
+    bool fits = extent.start_ns >= 0 && extent.end_ns <= TRACE_TIME_LIMIT_NS;
+    int64_t zero_ns = draft->keeps_zero && fits ? 0 : extent.start_ns;
+    for (size_t i = 0; zero_ns != 0 && i < COUNT_OF(all); i++) {
+        TABLE_EACH (id, *all[i].table) {
+            times_at(all[i], id)->start_ns -= zero_ns;
+            times_at(all[i], id)->end_ns -= zero_ns;
+        }
+    }
+    for (size_t i = 0; i < draft->syncs.count; i++) {
+        int64_t *time_ns = &draft->syncs.items[i].time_ns;
+        if (__builtin_sub_overflow(*time_ns, zero_ns, time_ns))
+            *time_ns = INT64_MAX;
+    }
+
+    /* No CUDA trace is older than 2001, so smaller times are not of the Unix epoch. */
+    const int64_t least_epoch_ns = 1000000000000000000;
+    int64_t *origin_ns = &trace_info(trace)->origin_ns;
+    if (zero_ns >= least_epoch_ns)
+        *origin_ns = zero_ns;
+    else if (__builtin_add_overflow(*origin_ns, zero_ns, origin_ns) || *origin_ns < least_epoch_ns)
+        *origin_ns = 0;
+
+    sort_by_start(draft, calls, call_rank);
+    sort_by_start(draft, ops, op_rank);
+}

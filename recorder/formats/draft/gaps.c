@@ -1,0 +1,83 @@
+/* Says what an imported trace cannot show. */
+#include "base/units.h"
+#include "formats/draft/steps.h"
+
+static void note_sites(Trace *trace)
+{
+    bool has[SITE_LABEL + 1] = {0};
+    TABLE_EACH (site, trace->sites)
+        has[trace->sites.rows[site].kind] = true;
+    if (has[SITE_PYTHON])
+        trace_note(trace, "PyTorch gives the line where a Python function begins, not the line of "
+                          "the call inside it.");
+    else if (has[SITE_NATIVE])
+        trace_note(trace, "The file's call stacks name functions, but not source lines.");
+    else
+        trace_note(trace, "The file has no call stacks, so a place is named by its operator, its "
+                          "range or the kernel next to it.");
+}
+
+static void note_calls(Trace *trace)
+{
+    bool lacks_events = false, has_callbacks = false;
+    TABLE_EACH (id, trace->call_forms) {
+        const CallForm *form = &trace->call_forms.rows[id];
+        if (form->result || (form->flags & CALL_CAPTURED))
+            continue;
+        if (form->kind == CALL_EVENT_RECORD || form->kind == CALL_STREAM_WAIT)
+            lacks_events |= !form->event || !form->stream;
+        lacks_events |= form->kind == CALL_EVENT_SYNC && !form->event;
+        has_callbacks |= form->kind == CALL_HOST_FUNCTION && !form->stream;
+    }
+    if (lacks_events)
+        trace_note(trace, "The file does not name the event or the stream of some event records "
+                          "and waits, so the order that they impose is unknown.");
+    else
+        trace_info(trace)->has |= TRACE_HAS_EVENTS;
+    if (has_callbacks)
+        trace_note(trace, "The file does not say when host functions ran, or in which stream.");
+}
+
+static void note_ops(Trace *trace)
+{
+    uint64_t orphans = 0;
+    bool lacks_kinds = false;
+    TABLE_EACH (op, trace->ops) {
+        const OpForm *form = trace_op_form(trace, op);
+        orphans += !form->migration && !trace->ops.rows[op].call;
+        lacks_kinds |= !form->migration && trace->streams.rows[form->stream].kind == STREAM_UNKNOWN;
+    }
+    if (lacks_kinds)
+        trace_note(trace, "The file does not say which streams are blocking, so default-stream "
+                          "barriers cannot be seen.");
+    if (orphans)
+        trace_note(trace, "The file lacks the host call of %s of its %s GPU operations.",
+                   units_count(orphans).text, units_count(trace->ops.count).text);
+}
+
+void gaps_note(const Draft *draft)
+{
+    Trace *trace = draft->trace;
+    bool from_nsys = trace_info(trace)->source == SOURCE_NSYS;
+    trace_info(trace)->lost_records += draft->untimed;
+    if (draft->untimed)
+        trace_note(trace,
+                   "Calls and operations whose times are missing or impossible were left "
+                   "out: %s.",
+                   units_count(draft->untimed).text);
+    if (!trace->ops.count && !trace->calls.count) {
+        trace_note(trace, "The file holds no CUDA activity. Profile again with %s.",
+                   from_nsys ? "'nsys profile --trace=cuda,nvtx'"
+                             : "ProfilerActivity.CUDA among the activities");
+        return;
+    }
+    trace_note(trace,
+               "Imported from %s, which keeps no %s, so %s cannot be found; 'streamscope record' "
+               "finds them.",
+               from_nsys ? "Nsight Systems" : "PyTorch's profiler",
+               from_nsys ? "addresses" : "addresses or results",
+               from_nsys ? "races" : "races and failed calls");
+    note_sites(trace);
+    note_calls(trace);
+    note_ops(trace);
+}

@@ -1,0 +1,309 @@
+/* Sites for calls that came without a stack: the Python function around the call, else the
+ * operator or the range, else the kernel next to it. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "formats/draft/steps.h"
+#include "trace/names.h"
+
+/* A range or a Python function. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    TextId name;
+    Id thread;
+    bool is_python;
+} Scope;
+
+/* What holds for the calls inside a scope. */
+typedef struct {
+    int64_t end_ns;
+    Id frame;
+    Id stack;
+    Id python_site;
+    TextId label;
+} Level;
+
+typedef struct {
+    Draft *draft;
+    Trace *trace;
+    CallDetail *details;
+    Id *calls;          /* by thread, and then by start */
+    size_t *thread_end; /* in `calls`, where the next thread's begin */
+    Map levels;         /* from an outer frame and a scope's name to 1 + its place in `known` */
+    ARRAY(Level) known;
+    Text text;
+} Sites;
+
+/* Scopes are numbered from 1 through the ranges, and on through the Python functions. */
+static Scope scope_at(const Sites *sites, Id id)
+{
+    if (id > sites->trace->ranges.count) {
+        const DraftPython *row = &sites->draft->python.rows[id - sites->trace->ranges.count];
+        return (Scope){row->start_ns, row->end_ns, row->name, row->thread, true};
+    }
+    const Range *row = &sites->trace->ranges.rows[id];
+    bool names_code = row->kind == RANGE_NVTX || row->kind == RANGE_OPERATOR;
+    return (Scope){row->start_ns, row->end_ns, row->name, names_code ? row->thread : 0, false};
+}
+
+static void group_by_thread(Sites *sites)
+{
+    const Draft *draft = sites->draft;
+    size_t *next = memory_zeroed((size_t)sites->trace->threads.count + 2, sizeof *next);
+    TABLE_EACH (call, draft->calls)
+        next[draft_call_form(draft, call)->thread + 1]++;
+    TABLE_EACH (thread, sites->trace->threads)
+        next[thread] += next[thread - 1];
+    sites->calls = memory_zeroed(draft->calls.count, sizeof(Id));
+    TABLE_EACH (call, draft->calls)
+        sites->calls[next[draft_call_form(draft, call)->thread]++] = call;
+    sites->thread_end = next;
+}
+
+/* The middle, since rounded times can put a call's edges outside the scope that made it. */
+static int64_t moment_of(const Sites *sites, size_t place)
+{
+    const DraftCall *call = &sites->draft->calls.rows[sites->calls[place]];
+    return (call->start_ns + call->end_ns) / 2;
+}
+
+/* The place in `calls` of the first call inside the scope, or -1. */
+static int64_t first_call_in(const Sites *sites, Scope scope)
+{
+    if (!scope.thread || !scope.name)
+        return -1;
+    size_t low = sites->thread_end[scope.thread - 1], end = sites->thread_end[scope.thread];
+    for (size_t high = end; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (moment_of(sites, middle) < scope.start_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < end && moment_of(sites, low) < scope.end_ns ? (int64_t)low : -1;
+}
+
+/* "step 17" and "step 18" are one place in the code, but "conv1" and "conv2" are two. */
+static TextId label_of(Sites *sites, const char *name)
+{
+    const char *counters = strstr(name, ", seq = "); /* from torch.autograd's emit_nvtx */
+    counters = counters ? counters : strstr(name, ", op_id = ");
+    const char *end = counters ? counters : name + strlen(name);
+    text_clear(&sites->text);
+    for (const char *at = name; at < end;) {
+        size_t word = 0;
+        while (isalnum((unsigned char)at[word]))
+            word++;
+        if (word && strspn(at, "0123456789") == word)
+            text_add(&sites->text, "N");
+        else
+            text_add_bytes(&sites->text, at, MAX(word, 1));
+        at += MAX(word, 1);
+    }
+    return trace_intern_text(sites->trace, text_string(&sites->text));
+}
+
+/* PyTorch drops the folders of sys.path from file names, so packages are known by name. */
+static bool is_users_file(const char *file)
+{
+    static const char *const starts[] = {
+        "<",           "torch/",     "torchvision/", "triton/",         "numpy/",     "cupy/",
+        "contextlib.", "functools.", "threading.",   "runpy.",          "importlib/", "copy.py",
+        "concurrent/", "asyncio/",   "typing.py",    "multiprocessing/"};
+    static const char *const parts[] = {"-packages/", "/lib/python", "/torch/", "torchinductor_"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(file, starts[i]))
+            return false;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(file, parts[i]))
+            return false;
+    return true;
+}
+
+/* From "train.py(88): step". Built-in functions and modules have a name alone. */
+static Frame python_frame(Sites *sites, const char *name)
+{
+    const char *close = strstr(name, "): ");
+    const char *open = close ? memrchr(name, '(', (size_t)(close - name)) : NULL;
+    if (!open)
+        return (Frame){.function = trace_intern_text(sites->trace, name)};
+    return (Frame){.function = trace_intern_text(sites->trace, close + strlen("): ")),
+                   .file = trace_intern_bytes(sites->trace, name, (size_t)(open - name)),
+                   .line = (uint32_t)strtoul(open + 1, NULL, 10)};
+}
+
+static Id label_site(Trace *trace, TextId label)
+{
+    return label ? trace_intern_site(trace, &(Site){.kind = SITE_LABEL, .function = label}) : 0;
+}
+
+static Level describe_level(Sites *sites, Level level, Scope scope)
+{
+    Trace *trace = sites->trace;
+    const char *name = trace_text(trace, scope.name);
+    Frame frame =
+        scope.is_python ? python_frame(sites, name) : (Frame){.function = label_of(sites, name)};
+    if (frame.file && is_users_file(trace_text(trace, frame.file)))
+        level.python_site = trace_intern_site(
+            trace, &(Site){SITE_PYTHON, frame.file, frame.line, .function = frame.function});
+    /* Users write aten::to, and not the aten::copy_ inside it. */
+    if (!scope.is_python && !(text_starts_with(name, "aten::") &&
+                              text_starts_with(trace_text(trace, level.label), "aten::")))
+        level.label = frame.function;
+    frame.caller = level.frame;
+    level.frame = trace_intern_frame(trace, &frame);
+    Id site = level.python_site ? level.python_site : label_site(trace, level.label);
+    level.stack = trace_intern_stack(trace, &(Stack){level.frame, site});
+    return level;
+}
+
+static Level enter_scope(Sites *sites, Level outer, Scope scope)
+{
+    uint64_t key = map_pair(outer.frame, scope.name * 2 + scope.is_python);
+    uint64_t place = map_get(&sites->levels, key);
+    Level level = place ? sites->known.items[place - 1] : describe_level(sites, outer, scope);
+    if (!place) {
+        ARRAY_PUSH(sites->known, level);
+        map_put(&sites->levels, key, sites->known.count);
+    }
+    level.end_ns = scope.end_ns;
+    return level;
+}
+
+/* Only the scopes that hold a call, by their first one, and the longer first. Most hold none. */
+static SortItem *order_scopes(const Sites *sites, size_t *count)
+{
+    ARRAY(SortItem) order = {0};
+    for (Id id = 1; id <= sites->trace->ranges.count + sites->draft->python.count; id++) {
+        int64_t place = first_call_in(sites, scope_at(sites, id));
+        if (place >= 0)
+            ARRAY_PUSH(order, (SortItem){place, id});
+    }
+    sort_items(order.items, order.count);
+    for (size_t first = 0, end = 1; first < order.count; first = end++) {
+        int64_t place = order.items[first].key;
+        while (end < order.count && order.items[end].key == place)
+            end++;
+        for (size_t i = first; i < end; i++) {
+            Scope scope = scope_at(sites, order.items[i].id);
+            order.items[i].key = (scope.start_ns - scope.end_ns) * 2 - scope.is_python;
+        }
+        sort_items(order.items + first, end - first);
+        for (size_t i = first; i < end; i++)
+            order.items[i].key = place;
+    }
+    *count = order.count;
+    return order.items;
+}
+
+static void assign_scopes(Sites *sites)
+{
+    size_t count, next = 0;
+    SortItem *order = order_scopes(sites, &count);
+    ARRAY(Level) open = {0};
+    ARRAY_PUSH(open, (Level){.end_ns = INT64_MAX});
+    TABLE_EACH (thread, sites->trace->threads) {
+        open.count = 1;
+        for (size_t at = sites->thread_end[thread - 1]; at < sites->thread_end[thread]; at++) {
+            while (open.count > 1 && open.items[open.count - 1].end_ns <= moment_of(sites, at))
+                open.count--;
+            for (; next < count && order[next].key == (int64_t)at; next++) {
+                Scope scope = scope_at(sites, order[next].id);
+                Level level = enter_scope(sites, open.items[open.count - 1], scope);
+                ARRAY_PUSH(open, level);
+            }
+            Id *stack = &sites->details[sites->calls[at]].stack;
+            Stack own = sites->trace->stacks.rows[*stack];
+            Id around = open.items[open.count - 1].stack;
+            if (!*stack) {
+                *stack = around;
+            } else if (!own.site) {
+                own.site = sites->trace->stacks.rows[around].site;
+                *stack = trace_intern_stack(sites->trace, &own);
+            }
+        }
+    }
+    free(open.items);
+    free(order);
+}
+
+typedef enum { AT_KERNEL, BEFORE_KERNEL, AFTER_KERNEL } Side;
+
+/* The kernel that the call launched, if any. */
+static TextId kernel_of(const Sites *sites, Id call)
+{
+    const OpForm *form = trace_op_form(sites->trace, sites->details[call].op);
+    return form->kind == OP_KERNEL && draft_call_form(sites->draft, call)->kind == CALL_LAUNCH
+               ? form->name
+               : 0;
+}
+
+/* Named after the kernel that it serves, a call keeps one site in every pass of a loop. */
+static bool prepares_kernel(const Sites *sites, Id call)
+{
+    CallKind kind = draft_call_form(sites->draft, call)->kind;
+    return kind == CALL_MEMSET || kind == CALL_ALLOC || kind == CALL_HOST_REGISTER ||
+           kind == CALL_STREAM_WAIT || kind == CALL_PREFETCH || kind == CALL_MODULE_LOAD ||
+           trace_op_form(sites->trace, sites->details[call].op)->direction == DIRECTION_UPLOAD;
+}
+
+static void name_after_kernel(Sites *sites, Map *stacks, Id call, Side side, TextId kernel)
+{
+    static const char *const sides[] = {"the launch of ", "before ", "after "};
+    Trace *trace = sites->trace;
+    Id *stack = &sites->details[call].stack;
+    Stack own = trace->stacks.rows[*stack];
+    if (own.site || !kernel)
+        return;
+    Id bare = (Id)map_get(stacks, map_pair(side, kernel));
+    if (!bare) {
+        text_clear(&sites->text);
+        text_add(&sites->text, sides[side]);
+        names_add_short(&sites->text, trace_text(trace, kernel));
+        Id site = label_site(trace, trace_intern_text(trace, text_string(&sites->text)));
+        bare = trace_intern_stack(trace, &(Stack){.site = site});
+        map_put(stacks, map_pair(side, kernel), bare);
+    }
+    own.site = trace->stacks.rows[bare].site;
+    *stack = own.frame ? trace_intern_stack(trace, &own) : bare;
+}
+
+static void assign_kernels(Sites *sites)
+{
+    Map stacks = {0};
+    TABLE_EACH (thread, sites->trace->threads) {
+        size_t end = sites->thread_end[thread], ahead = 0;
+        TextId previous = 0;
+        for (size_t at = sites->thread_end[thread - 1]; at < end; at++) {
+            Id call = sites->calls[at];
+            if (draft_call_form(sites->draft, call)->kind == CALL_OTHER)
+                continue;
+            for (ahead = MAX(ahead, at); ahead < end && !kernel_of(sites, sites->calls[ahead]);)
+                ahead++;
+            TextId next = ahead < end ? kernel_of(sites, sites->calls[ahead]) : 0;
+            if (ahead == at)
+                name_after_kernel(sites, &stacks, call, AT_KERNEL, previous = next);
+            else if (next && (!previous || prepares_kernel(sites, call)))
+                name_after_kernel(sites, &stacks, call, BEFORE_KERNEL, next);
+            else
+                name_after_kernel(sites, &stacks, call, AFTER_KERNEL, previous);
+        }
+    }
+    map_free(&stacks);
+}
+
+void sites_assign(Draft *draft, CallDetail *details)
+{
+    Sites sites = {draft, draft->trace, .details = details};
+    group_by_thread(&sites);
+    assign_scopes(&sites);
+    assign_kernels(&sites);
+    free(sites.calls);
+    free(sites.thread_end);
+    free(sites.known.items);
+    map_free(&sites.levels);
+    text_free(&sites.text);
+}
