@@ -36,8 +36,7 @@ bool command_open(Trace *trace, char *const *paths, size_t count, OpenOptions op
 {
     Meter meter;
     options.progress = meter_start(&meter);
-    bool ok =
-        count == 1 ? open_trace(trace, paths[0], &options, err) : error_set(err, "give one file");
+    bool ok = open_traces(trace, paths, count, &options, err);
     meter_stop(&meter);
     return ok;
 }

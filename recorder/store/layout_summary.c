@@ -28,7 +28,7 @@ const Layout summary_layouts[] = {
       {PLAIN(AMOUNT, time_ns)}}},
 #undef Row
 #define Row Total
-    {LAYOUT_OF("total_rows", summary.totals),
+    {LAYOUT_OF("name_total_rows", summary.totals),
      0,
      {{LABEL(kind, op_kind_labels)},
       {LABEL(use, use_labels)},

@@ -5,7 +5,7 @@ CREATE TABLE overview (id INTEGER PRIMARY KEY, start_ns INT, duration_ns INT, bu
   step_count INT, step_name_id INT, step_length INT);
 CREATE TABLE share_rows (id INTEGER PRIMARY KEY, share_of TEXT, use TEXT, finding_id INT,
   time_ns INT);
-CREATE TABLE total_rows (id INTEGER PRIMARY KEY, kind TEXT, use TEXT, name_id INT, count INT,
+CREATE TABLE name_total_rows (id INTEGER PRIMARY KEY, kind TEXT, use TEXT, name_id INT, count INT,
   time_ns INT, pageable_ns INT, bytes INT);
 CREATE TABLE gpu_load_rows (id INTEGER PRIMARY KEY, device_id INT, busy_ns INT);
 CREATE TABLE step_rows (id INTEGER PRIMARY KEY, number INT, is_median INT, start_ns INT,

@@ -72,3 +72,8 @@ Quantity names_share(int64_t part, int64_t whole)
     snprintf(share.text, sizeof share.text, "%.*f%%", percent > 0 && percent < 9.95, percent);
     return share;
 }
+
+bool names_is_collective(const char *kernel)
+{
+    return text_starts_with(kernel, "nccl") || strstr(kernel, " nccl") || strstr(kernel, "nvshmem");
+}

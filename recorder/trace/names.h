@@ -19,4 +19,12 @@ void names_add_stream(Text *text, const Trace *trace, Id stream);
 /* `part` of `whole`: "73%", "4.2%", "<0.1%". Only the whole is "100%". */
 Quantity names_share(int64_t part, int64_t whole);
 
+/* Whether a kernel of this name exchanges data with other ranks, and so also waits for them. */
+bool names_is_collective(const char *kernel);
+
+static inline const char *names_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 #endif

@@ -1,5 +1,6 @@
-#include "cli/report/json.h"
-
+/* The report, and the comparison of two runs, as JSON. */
+#include "base/json.h"
+#include "cli/report/comparison.h"
 #include "trace/labels.h"
 
 /* The longest totals; the `ops` view has the rest. */
@@ -25,7 +26,7 @@ static void write_site(Json *json, const Trace *trace, Id id, TextId api)
     json_end_object(json);
 }
 
-void report_json_findings(Json *json, const char *key, const Report *report, const FindingIds *ids)
+static void write_findings(Json *json, const char *key, const Report *report, const FindingIds *ids)
 {
     json_begin_array(json, key);
     for (size_t i = 0; i < ids->count; i++) {
@@ -50,7 +51,7 @@ void report_json_findings(Json *json, const char *key, const Report *report, con
     json_end_array(json);
 }
 
-void report_json_times(Json *json, const Report *report)
+static void write_times(Json *json, const Report *report)
 {
     json_integer(json, "span_ns", report->span_ns);
     json_integer(json, "saving_ns", report->outlook->saving_ns);
@@ -83,6 +84,13 @@ static void write_shares(Json *json, const Report *report, ShareView view)
     json_end_array(json);
 }
 
+static void write_sums(Json *json, const Total *total)
+{
+    json_integer(json, "count", total->count);
+    json_integer(json, "time_ns", total->time_ns);
+    json_unsigned(json, "bytes", total->bytes);
+}
+
 static void write_totals(Json *json, const Report *report)
 {
     const Trace *trace = report->trace;
@@ -94,9 +102,7 @@ static void write_totals(Json *json, const Report *report)
         json_begin_object(json, NULL);
         json_string(json, "kind", op_kind_labels[total->kind]);
         write_text(json, "name", trace, total->name);
-        json_integer(json, "count", total->count);
-        json_integer(json, "time_ns", total->time_ns);
-        json_unsigned(json, "bytes", total->bytes);
+        write_sums(json, total);
         json_end_object(json);
     }
     json_end_array(json);
@@ -131,9 +137,9 @@ void report_write_json(const Report *report, FILE *out)
     const Trace *trace = report->trace;
     Json json = {.out = out, .indented_depth = 2};
     json_begin_object(&json, NULL);
-    report_json_times(&json, report);
-    report_json_findings(&json, "findings", report, &report->listed);
-    report_json_findings(&json, "accepted", report, &report->accepted);
+    write_times(&json, report);
+    write_findings(&json, "findings", report, &report->listed);
+    write_findings(&json, "accepted", report, &report->accepted);
     json_unsigned(&json, "minor_count", report->minor.count);
     json_string(&json, "limit", limit_labels[report->overview->limit]);
     write_text(&json, "verdict", trace, report->overview->verdict);
@@ -150,5 +156,46 @@ void report_write_json(const Report *report, FILE *out)
         write_totals(&json, report);
         write_steps(&json, report);
     }
+    json_end_object(&json);
+}
+
+static void write_change(Json *json, const Comparison *comparison, const TotalChange *change)
+{
+    bool is_old = change->before->count > 0;
+    const Total *total = is_old ? change->before : change->after;
+    json_begin_object(json, NULL);
+    json_string(json, "kind", op_kind_labels[total->kind]);
+    write_text(json, "name", (is_old ? comparison->before : comparison->after)->trace, total->name);
+    json_begin_object(json, "before");
+    write_sums(json, change->before);
+    json_end_object(json);
+    json_begin_object(json, "after");
+    write_sums(json, change->after);
+    json_end_object(json);
+    json_end_object(json);
+}
+
+void comparison_write_json(const Comparison *comparison, FILE *out)
+{
+    const Report *before = comparison->before, *after = comparison->after;
+    Json json = {.out = out, .indented_depth = 2};
+    json_begin_object(&json, NULL);
+    json_begin_object(&json, "before");
+    write_times(&json, before);
+    json_end_object(&json);
+    json_begin_object(&json, "after");
+    write_times(&json, after);
+    json_end_object(&json);
+    json_integer(&json, "obtained_saving_ns", before->span_ns - after->span_ns);
+    json_integer(&json, "predicted_saving_ns", comparison->predicted_ns);
+    json_integer(&json, "possible_saving_ns", comparison->possible_ns);
+    write_findings(&json, "gone", before, &comparison->went);
+    write_findings(&json, "new", after, &comparison->came);
+    write_findings(&json, "still", after, &comparison->stayed);
+    json_begin_array(&json, "operations");
+    for (size_t i = 0; i < comparison->totals.count && (i < TOTALS_SHOWN || after->options->all);
+         i++)
+        write_change(&json, comparison, &comparison->totals.items[i]);
+    json_end_array(&json);
     json_end_object(&json);
 }

@@ -1,12 +1,7 @@
 #include "cli/report/report.h"
 
-#include "base/text.h"
-#include "base/units.h"
-
-int64_t report_worth_ns(const Finding *finding)
-{
-    return MAX(finding->saving_ns, finding->contribution_ns);
-}
+#include "analysis/hazards/hazards.h"
+#include "cli/report/wording.h"
 
 static bool is_listed(const Report *report, const Finding *finding)
 {
@@ -15,7 +10,7 @@ static bool is_listed(const Report *report, const Finding *finding)
         return true;
     if (!options->has_least)
         return !finding->minor;
-    int64_t worth_ns = MAX(report_worth_ns(finding), 0);
+    int64_t worth_ns = MAX(wording_saving_ns(finding), 0);
     return worth_ns >= options->least_ns &&
            (double)worth_ns >= options->least_share * (double)report->span_ns;
 }
@@ -64,6 +59,9 @@ static void gather_notes(Report *report)
         text_add(&text, trace_text(trace, trace->notes.rows[note].text));
         add_note(report, &text);
     }
+    const char *unchecked[HAZARDS_UNCHECKED_LIMIT];
+    for (size_t i = 0, count = hazards_unchecked(info, unchecked); i < count; i++)
+        ARRAY_PUSH(report->notes, memory_copy_text(unchecked[i]));
     if (info->source == SOURCE_RECORDED && lacks_lines(report)) {
         text_add(&text, "For file names and line numbers, build with -g (nvcc takes it too) and "
                         "record again. Optimisation can stay on.");

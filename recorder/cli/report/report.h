@@ -46,9 +46,6 @@ void report_write_warnings(const Report *report, FILE *out);
 /* All of the above for a caller that wants only the text. */
 void report_print(FILE *out, const Trace *trace, const ReportOptions *options);
 
-/* What fixing a slowdown is worth: alone or, if others hide it, along with them. */
-int64_t report_worth_ns(const Finding *finding);
-
 static inline const Finding *report_finding(const Report *report, Id finding)
 {
     return &report->trace->results.findings.rows[finding];

@@ -37,7 +37,7 @@ static void add_run(Text *text, const Report *report)
         return;
     }
     text_printf(text, "GPU work ran for %s on %s stream%s", units_duration(report->span_ns).text,
-                units_count(overview->stream_count).text, wording_plural(overview->stream_count));
+                units_count(overview->stream_count).text, names_plural(overview->stream_count));
     if (overview->stream_count > 1 && overview->overlap_ns == 0)
         text_add(text, ", never two at once");
     else if (overview->stream_count > 1)
@@ -49,8 +49,8 @@ static void add_run(Text *text, const Report *report)
 static void add_prospect(Text *text, const Report *report, int64_t saving_ns)
 {
     int64_t fixed_ns = MAX(report->span_ns - saving_ns, 1);
-    double factor = (double)report->span_ns / (double)fixed_ns;
-    text_printf(text, "%s (%.*fx).", units_duration(fixed_ns).text, factor < 1.95 ? 2 : 1, factor);
+    text_printf(text, "%s (%s).", units_duration(fixed_ns).text,
+                wording_factor(report->span_ns, fixed_ns).text);
 }
 
 static void add_prospects(Text *text, const Report *report, const Tally *listed)
@@ -79,10 +79,10 @@ static void print_hazard_count(const Terminal *terminal, const Tally *listed)
         return;
     Text text = {0};
     text_printf(&text, "%s %shazard%s", units_count(count).text, listed->hazards ? "" : "possible ",
-                wording_plural(count));
+                names_plural(count));
     if (listed->hazards && listed->possible_hazards)
         text_printf(&text, " and %s possible one%s", units_count(listed->possible_hazards).text,
-                    wording_plural(listed->possible_hazards));
+                    names_plural(listed->possible_hazards));
     terminal_paragraph(terminal, STYLE_BAD, 0, "%s: this program may give wrong results.",
                        text_string(&text));
     text_free(&text);
@@ -169,16 +169,15 @@ static void add_unlisted(Text *text, const Report *report, size_t shown)
     size_t more = report->listed.count - shown, minor = report->minor.count;
     if (more)
         text_printf(text, "%s more finding%s: --all lists them. ", units_count(more).text,
-                    wording_plural(more));
+                    names_plural(more));
     if (minor)
         text_printf(text, "%s minor finding%s, %sunder %s: --min-saving 0 lists %s. ",
-                    units_count(minor).text, wording_plural(minor), minor > 1 ? "each " : "",
+                    units_count(minor).text, names_plural(minor), minor > 1 ? "each " : "",
                     report->options->has_least ? "the least saving asked for" : "1% of the time",
                     minor > 1 ? "them" : "it");
     if (report->accepted.count)
         text_printf(text, "%s finding%s accepted by the suppression file. ",
-                    units_count(report->accepted.count).text,
-                    wording_plural(report->accepted.count));
+                    units_count(report->accepted.count).text, names_plural(report->accepted.count));
 }
 
 static void add_trust(Text *text, const Report *report)

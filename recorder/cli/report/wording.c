@@ -1,5 +1,7 @@
 #include "cli/report/wording.h"
 
+#include <stdio.h>
+
 #include "trace/names.h"
 
 void wording_add_place(Text *text, const Trace *trace, Id site, TextId api)
@@ -27,6 +29,19 @@ bool wording_is_masked(const Finding *finding)
     return finding->contribution_ns > 0 && finding->saving_ns < finding->contribution_ns / 2;
 }
 
+int64_t wording_saving_ns(const Finding *finding)
+{
+    return wording_is_masked(finding) ? finding->contribution_ns : finding->saving_ns;
+}
+
+Quantity wording_factor(int64_t first_ns, int64_t second_ns)
+{
+    double factor = (double)MAX(first_ns, second_ns) / (double)MAX(MIN(first_ns, second_ns), 1);
+    Quantity quantity;
+    snprintf(quantity.text, sizeof quantity.text, "%.*fx", factor < 1.95 ? 2 : 1, factor);
+    return quantity;
+}
+
 void wording_add_worth(Text *text, const Finding *finding)
 {
     bool certain = finding->confidence == CONFIDENCE_CERTAIN, masked = wording_is_masked(finding);
@@ -34,7 +49,7 @@ void wording_add_worth(Text *text, const Finding *finding)
         text_add(text, certain ? "hazard" : "possible hazard");
     else
         text_printf(text, "%s %s%s", certain ? "saves" : "may save",
-                    units_duration(masked ? finding->contribution_ns : finding->saving_ns).text,
+                    units_duration(wording_saving_ns(finding)).text,
                     masked ? " with the other fixes" : "");
 }
 

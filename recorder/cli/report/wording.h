@@ -15,12 +15,13 @@ void wording_add_worth(Text *text, const Finding *finding);
 /* Whether other findings hide most of what fixing this one gains. */
 bool wording_is_masked(const Finding *finding);
 
+/* The saving to show: its own or, if it is masked, its share of the whole. */
+int64_t wording_saving_ns(const Finding *finding);
+
+/* The longer of two times over the shorter: "4.0x", "1.12x". */
+Quantity wording_factor(int64_t first_ns, int64_t second_ns);
+
 /* The name of a total's operations, shortened if they are functions. */
 void wording_add_total(Text *text, const Trace *trace, const Total *total);
-
-static inline const char *wording_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 #endif

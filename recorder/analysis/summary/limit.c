@@ -1,0 +1,302 @@
+/* Names what limits the program, and what to try against it. */
+#include <string.h>
+
+#include "analysis/summary/survey.h"
+#include "trace/names.h"
+
+/* Sums over operations, which may overlap. */
+typedef struct {
+    int64_t kernel_ns;
+    int64_t filling_ns;   /* in kernels with a block for every SM */
+    int64_t small_ns;     /* in kernels known to have fewer */
+    int64_t top_small_ns; /* the part of that in the top kernel */
+    int64_t copy_ns;
+    int64_t link_ns;
+    int64_t pageable_ns;
+    int64_t migration_ns;
+    double link_bytes;
+    uint32_t migrations;
+    uint32_t read_backs; /* downloads of a few values */
+} Mix;
+
+typedef struct {
+    const Survey *survey;
+    const Total *top_kernel; /* the empty row if there is none */
+    Mix mix;
+    int64_t span_ns;
+    int64_t idle_ns;
+    bool framework;
+    Text verdict;
+    const char *advice;
+} Judge;
+
+enum { READ_BACK_LIMIT_BYTES = 256 };
+
+static void add_kernel(Judge *judge, const Op *op, const OpForm *form)
+{
+    const Trace *trace = judge->survey->trace;
+    int64_t time_ns = op->end_ns - op->start_ns;
+    uint32_t sms = trace->devices.rows[trace->streams.rows[form->stream].device].sm_count;
+    double blocks = (double)form->grid[0] * form->grid[1] * form->grid[2];
+    survey_add(&judge->mix.kernel_ns, time_ns);
+    if (!sms || blocks == 0)
+        return;
+    /* Libraries often choose a few blocks fewer than there are SMs. */
+    bool fills = blocks >= 0.9 * sms;
+    survey_add(fills ? &judge->mix.filling_ns : &judge->mix.small_ns, time_ns);
+    if (!fills && survey_total(judge->survey, op) == judge->top_kernel)
+        survey_add(&judge->mix.top_small_ns, time_ns);
+}
+
+static void add_copy(Mix *mix, const Op *op, const OpForm *form)
+{
+    int64_t time_ns = op->end_ns - op->start_ns;
+    survey_add(&mix->copy_ns, time_ns);
+    if (form->migration) {
+        survey_add(&mix->migration_ns, time_ns);
+        mix->migrations++;
+    } else if (form->direction == DIRECTION_UPLOAD || form->direction == DIRECTION_DOWNLOAD) {
+        survey_add(&mix->link_ns, time_ns);
+        mix->link_bytes += (double)form->bytes;
+        if (form->src_memory == MEMORY_PAGEABLE || form->dst_memory == MEMORY_PAGEABLE)
+            survey_add(&mix->pageable_ns, time_ns);
+        mix->read_backs +=
+            form->direction == DIRECTION_DOWNLOAD && form->bytes <= READ_BACK_LIMIT_BYTES;
+    }
+}
+
+static void weigh(Judge *judge)
+{
+    const Trace *trace = judge->survey->trace;
+    judge->top_kernel = trace->summary.totals.rows;
+    TABLE_EACH (id, trace->summary.totals)
+        if (!judge->top_kernel->count && trace->summary.totals.rows[id].use == USE_KERNELS)
+            judge->top_kernel = &trace->summary.totals.rows[id];
+    TABLE_EACH (id, trace->ops) {
+        const Op *op = &trace->ops.rows[id];
+        Use use = survey_total(judge->survey, op)->use;
+        if (use == USE_KERNELS)
+            add_kernel(judge, op, &trace->op_forms.rows[op->form]);
+        else if (use == USE_COPIES)
+            add_copy(&judge->mix, op, &trace->op_forms.rows[op->form]);
+    }
+    TABLE_EACH (id, trace->processes)
+        judge->framework |=
+            strcmp(trace_text(trace, trace->processes.rows[id].framework), "PyTorch") == 0;
+}
+
+static const Finding *find_thrash(const Judge *judge)
+{
+    const Results *results = &judge->survey->trace->results;
+    TABLE_EACH (id, results->findings) {
+        const Finding *finding = &results->findings.rows[id];
+        if (finding->rule == RULE_MANAGED_THRASH && finding->saving_ns > judge->span_ns / 3)
+            return finding;
+    }
+    return NULL;
+}
+
+/* "Launch-bound: the GPU was busy for 431 ms of 3.79 s" */
+static void add_idle_opening(Judge *judge, const char *label)
+{
+    text_printf(&judge->verdict, "%s: the GPU was busy for only %s of %s", label,
+                units_duration(judge->survey->overview.busy_ns).text,
+                units_duration(judge->span_ns).text);
+}
+
+static Limit judge_migration(Judge *judge)
+{
+    text_printf(&judge->verdict,
+                "Managed memory limits it: the host and the GPU wait for %s page migration%s.",
+                units_count(judge->mix.migrations).text, names_plural(judge->mix.migrations));
+    judge->advice = "keep data on the side that uses it, and move it ahead of time with "
+                    "cudaMemPrefetchAsync or explicit copies.";
+    return LIMIT_MIGRATION;
+}
+
+static Limit judge_round_trips(Judge *judge)
+{
+    const Idle *idle = &judge->survey->idle;
+    bool reads = judge->mix.read_backs >= idle->round_trips / 4;
+    add_idle_opening(judge, "Bound by round trips");
+    text_printf(&judge->verdict,
+                ". The host waited for it %s times%s, and it stood idle until the next launch.",
+                units_count(idle->round_trips).text,
+                reads ? ", often to read a few bytes back" : "");
+    judge->advice =
+        reads ? "if those values steer a loop, move the loop to the device (one kernel, or "
+                "a graph with a conditional node), or read them only every few turns."
+              : "queue more work between waits; a stream keeps its own order without them.";
+    return LIMIT_ROUND_TRIPS;
+}
+
+static Limit judge_launch_rate(Judge *judge)
+{
+    const Overview *overview = &judge->survey->overview;
+    add_idle_opening(judge, "Launch-bound");
+    text_printf(&judge->verdict,
+                ". It ran %s operations of about %s each, faster than the host issued them.",
+                units_count(overview->op_count).text,
+                units_duration(overview->busy_ns / overview->op_count).text);
+    judge->advice = judge->framework
+                        ? "CUDA graphs (torch.compile with mode=\"reduce-overhead\"), fused "
+                          "operators, or larger batches."
+                        : "a CUDA graph of the loop, fusing small kernels, or more work in each.";
+    return LIMIT_LAUNCH_RATE;
+}
+
+static Limit judge_host(Judge *judge)
+{
+    const Idle *idle = &judge->survey->idle;
+    int64_t allocation_ns = idle->use_ns[USE_ALLOCATION], load_ns = idle->use_ns[USE_MODULE_LOADS];
+    add_idle_opening(judge, "Host-bound");
+    if (allocation_ns > judge->idle_ns / 2) {
+        text_printf(&judge->verdict, ", and waited %s for the host to allocate and free memory.",
+                    units_duration(allocation_ns).text);
+        judge->advice = "allocate once and reuse the memory, or use cudaMallocAsync.";
+        return LIMIT_ALLOCATION;
+    }
+    if (load_ns > judge->idle_ns / 2) {
+        text_printf(&judge->verdict, ", and waited %s for its code to be loaded or compiled.",
+                    units_duration(load_ns).text);
+        judge->advice = "build for this GPU's architecture; to judge the rest, leave the start out "
+                        "with --range.";
+        return LIMIT_START_UP;
+    }
+    if (idle->longest_ns > judge->idle_ns / 2) {
+        text_printf(&judge->verdict, ". One pause, from %s on, took %s.",
+                    units_duration(idle->longest_start_ns).text,
+                    units_duration(idle->longest_ns).text);
+        judge->advice = "if that pause is start-up, leave it out with --range; otherwise find it "
+                        "with a CPU profiler.";
+        return LIMIT_HOST;
+    }
+    text_printf(&judge->verdict, ", and waited %s for the host's own code.",
+                units_duration(idle->use_ns[USE_HOST_CODE]).text);
+    judge->advice = "find that code with a CPU profiler, and prepare the next input in another "
+                    "thread while the GPU works.";
+    return LIMIT_HOST;
+}
+
+static Limit judge_idle(Judge *judge)
+{
+    const Idle *idle = &judge->survey->idle;
+    if (idle->use_ns[USE_UNKNOWN] > judge->idle_ns / 2) {
+        add_idle_opening(judge, "Mostly idle");
+        text_add(&judge->verdict, ". The trace lacks the calls that would say why.");
+        return LIMIT_HOST;
+    }
+    int64_t brief_ns = idle->short_ns + idle->round_trip_ns;
+    if (brief_ns < judge->idle_ns / 2 || judge->survey->overview.op_count < 50)
+        return judge_host(judge);
+    return idle->round_trip_ns > idle->short_ns ? judge_round_trips(judge)
+                                                : judge_launch_rate(judge);
+}
+
+/* "for 16.1 ms of 20.0 ms" */
+static void add_extent(Judge *judge, int64_t time_ns)
+{
+    text_printf(&judge->verdict, " for %s of %s", units_duration(MIN(time_ns, judge->span_ns)).text,
+                units_duration(judge->span_ns).text);
+}
+
+static Limit judge_kernels(Judge *judge)
+{
+    const Survey *survey = judge->survey;
+    const Mix *mix = &judge->mix;
+    const Total *top = judge->top_kernel;
+    int64_t work_ns = survey->work_ns[USE_KERNELS];
+    bool serial = mix->kernel_ns < work_ns + work_ns / 4;
+    if (top->time_ns > mix->kernel_ns / 3 * 2) {
+        bool small = mix->top_small_ns > top->time_ns / 2;
+        text_add(&judge->verdict, "One kernel limits it: ");
+        names_add_short(&judge->verdict, trace_text(survey->trace, top->name));
+        text_add(&judge->verdict, " ran");
+        /* Where launches overlap, their sum is more than the time that passed. */
+        add_extent(judge,
+                   (int64_t)((double)top->time_ns / (double)mix->kernel_ns * (double)work_ns));
+        text_add(&judge->verdict, small ? ", with fewer blocks than the GPU has SMs."
+                                  : mix->filling_ns >= top->time_ns / 2 ? ", on a full GPU."
+                                                                        : ".");
+        judge->advice =
+            !small   ? "make that kernel faster; Nsight Compute shows what holds it back."
+            : serial ? "give it more blocks, or run independent launches on separate streams."
+                     : "give it more blocks, or make it faster with Nsight Compute.";
+        return LIMIT_ONE_KERNEL;
+    }
+    bool small = mix->small_ns > mix->kernel_ns / 2;
+    text_add(&judge->verdict, small ? "Small kernels limit it: they ran"
+                              : mix->filling_ns > mix->kernel_ns / 2
+                                  ? "The GPU is full: kernels ran"
+                                  : "Its kernels limit it: they ran");
+    add_extent(judge, work_ns);
+    text_add(&judge->verdict, small ? ", mostly with fewer blocks than the GPU has SMs." : ".");
+    judge->advice =
+        !small   ? "make the top kernels faster, or do less work; more streams will gain little."
+        : serial ? "larger batches, or separate streams for kernels that are independent."
+                 : "larger batches, or more blocks in each kernel.";
+    return small ? LIMIT_SMALL_KERNELS : LIMIT_FULL_GPU;
+}
+
+static Limit judge_copies(Judge *judge)
+{
+    const Mix *mix = &judge->mix;
+    if (mix->migration_ns > mix->copy_ns / 2)
+        return judge_migration(judge);
+    bool link = mix->link_ns > mix->copy_ns / 2, pageable = mix->pageable_ns > mix->link_ns / 2;
+    text_add(&judge->verdict, link ? "The link to the host limits it: copies ran"
+                                   : "Copies and memsets within one memory limit it: they ran");
+    add_extent(judge, judge->survey->work_ns[USE_COPIES]);
+    if (!link) {
+        text_add(&judge->verdict, ".");
+        judge->advice =
+            "swap pointers instead of copying, or let the kernel that uses the data write it.";
+        return LIMIT_DEVICE_MEMORY;
+    }
+    text_printf(&judge->verdict, ", at %.3g GB/s%s.", mix->link_bytes / (double)mix->link_ns,
+                pageable ? " with pageable memory" : "");
+    judge->advice =
+        pageable
+            ? "keep data on the GPU, or reuse pinned buffers; pinning for one copy seldom pays."
+            : "move fewer bytes: keep data on the GPU between steps, or use narrower types.";
+    return LIMIT_LINK;
+}
+
+static Limit decide(Judge *judge)
+{
+    const int64_t *work_ns = judge->survey->work_ns;
+    if (find_thrash(judge))
+        return judge_migration(judge);
+    Use most = USE_KERNELS;
+    for (Use use = 0; use < (Use)USE_WORK_COUNT; use++)
+        most = work_ns[use] > work_ns[most] ? use : most;
+    if (judge->idle_ns >= work_ns[most])
+        return judge_idle(judge);
+    if (most == USE_KERNELS)
+        return judge_kernels(judge);
+    if (most == USE_COPIES)
+        return judge_copies(judge);
+    bool callbacks = most == USE_CALLBACKS;
+    text_add(&judge->verdict, callbacks ? "Host callbacks limit it: they ran"
+                                        : "Communication between GPUs limits it: it ran");
+    add_extent(judge, work_ns[most]);
+    text_add(&judge->verdict, callbacks ? "." : ", which includes waiting for other ranks.");
+    judge->advice =
+        callbacks ? "hand their work to a thread of your own, and return at once."
+                  : "look for a rank that arrives late, and overlap communication with kernels.";
+    return callbacks ? LIMIT_CALLBACKS : LIMIT_COMMUNICATION;
+}
+
+void survey_judge_limit(Survey *survey)
+{
+    Overview *overview = &survey->overview;
+    Judge judge = {.survey = survey, .span_ns = overview->end_ns - overview->start_ns};
+    if (judge.span_ns == 0)
+        return;
+    judge.idle_ns = judge.span_ns - overview->busy_ns;
+    weigh(&judge);
+    overview->limit = decide(&judge);
+    overview->verdict = trace_intern_text(survey->trace, text_string(&judge.verdict));
+    overview->advice = trace_intern_text(survey->trace, judge.advice);
+    text_free(&judge.verdict);
+}

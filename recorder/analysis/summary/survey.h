@@ -1,0 +1,62 @@
+/* What the parts of the summary share while it is being made. */
+#ifndef ANALYSIS_SUMMARY_SURVEY_H
+#define ANALYSIS_SUMMARY_SURVEY_H
+
+#include "trace/trace.h"
+
+/* Times that are summed stop here, which is the most that a trace can store. */
+#define SURVEY_SUM_LIMIT_NS (((int64_t)1 << 60) - 1)
+
+/* The idle time, by the length of the gaps and by what ended them. */
+typedef struct {
+    int64_t use_ns[USE_COUNT];
+    int64_t short_ns;      /* in gaps of the length that issuing one operation takes */
+    int64_t round_trip_ns; /* in brief gaps that began with the host waiting for the GPU */
+    uint32_t round_trips;
+    int64_t longest_start_ns;
+    int64_t longest_ns;
+} Idle;
+
+typedef struct {
+    Trace *trace;
+    Overview overview;
+    Id *ops;         /* by start, from 0 */
+    Id *calls;       /* the same */
+    Id *form_totals; /* for each operation form, its row of the totals */
+    int64_t work_ns[USE_WORK_COUNT];
+    int64_t *stream_busy_ns; /* for each stream */
+    Idle idle;
+} Survey;
+
+/* Adds to a sum of times that may overlap, and so has no bound of its own. */
+static inline void survey_add(int64_t *sum_ns, int64_t time_ns)
+{
+    *sum_ns = MIN(*sum_ns + time_ns, SURVEY_SUM_LIMIT_NS);
+}
+
+static inline const Total *survey_total(const Survey *survey, const Op *op)
+{
+    return &survey->trace->summary.totals.rows[survey->form_totals[op->form]];
+}
+
+/* The part of `op` that lies after `*covered_ns`, which then moves to its end. Given operations in
+ * order of start, these parts add up to the time with at least one of them running. */
+static inline int64_t survey_cover(int64_t *covered_ns, const Op *op)
+{
+    int64_t from_ns = MAX(op->start_ns, *covered_ns);
+    *covered_ns = MAX(*covered_ns, op->end_ns);
+    return MAX(op->end_ns - from_ns, 0);
+}
+
+/* The parts, in the order in which they run. */
+void survey_sum_totals(Survey *survey);
+void survey_find_steps(Survey *survey);
+void survey_measure_steps(Survey *survey);
+void survey_explain_idle(Survey *survey);
+void survey_draw_lanes(Survey *survey);
+void survey_judge_limit(Survey *survey);
+
+/* What a thread's time in a call of this kind counts as. */
+Use survey_call_use(CallKind kind);
+
+#endif
