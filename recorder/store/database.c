@@ -1,29 +1,81 @@
 #include "store/database.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
-sqlite3 *database_open(const char *path, int flags, Error *err)
+/* SQLite keeps a write-ahead log, and an index of it, in two files beside the real one. */
+static bool has_side_file(const char *path, const char *suffix)
 {
+    char *real = realpath(path, NULL);
     Text name = {0};
-    text_printf(&name, "%s%s", path[0] == '/' ? "" : "./", path);
-    sqlite3 *db = NULL;
-    int status = sqlite3_open_v2(name.bytes, &db, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    text_printf(&name, "%s%s", real ? real : path, suffix);
+    bool found = access(name.bytes, F_OK) == 0;
     text_free(&name);
+    free(real);
+    return found;
+}
+
+static sqlite3 *open_uri(const char *path, const char *options, int flags, Error *err)
+{
+    Text uri = {0};
+    text_add(&uri, path[0] == '/' ? "file://" : "file:./");
+    for (const char *at = path; *at; at++)
+        text_printf(&uri, strchr("%?#", *at) ? "%%%02x" : "%c", *at);
+    text_add(&uri, options);
+    sqlite3 *db = NULL;
+    int status =
+        sqlite3_open_v2(uri.bytes, &db, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    text_free(&uri);
     if (status != SQLITE_OK) {
-        int cause = sqlite3_system_errno(db);
-        error_set(err, "cannot open %s: %s", path,
-                  cause ? strerror(cause) : sqlite3_errstr(status));
+        error_set(err, "cannot open %s: %s", path, database_failure(db));
         sqlite3_close(db);
         return NULL;
     }
     sqlite3_busy_timeout(db, 2000);
-    if (flags & SQLITE_OPEN_READONLY) {
-        sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-        sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    }
     return db;
+}
+
+/* Asks through SQLite's own descriptor: closing another one would drop this process's locks. */
+static bool is_in_log_mode(sqlite3 *db)
+{
+    enum { READ_VERSION_OFFSET = 19, WAL_VERSION = 2 };
+    sqlite3_file *file = NULL;
+    char version = 0;
+    sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    return file && file->pMethods &&
+           file->pMethods->xRead(file, &version, 1, READ_VERSION_OFFSET) == SQLITE_OK &&
+           version == WAL_VERSION;
+}
+
+sqlite3 *database_open(const char *path, int flags, Error *err)
+{
+    sqlite3 *db = open_uri(path, "", flags, err);
+    if (!db || !(flags & SQLITE_OPEN_READONLY))
+        return db;
+    /* SQLite would create the side files that are missing. Without them nobody is writing, so
+     * locks can go: the log, if there is one, is indexed in memory. */
+    if (is_in_log_mode(db) && !(has_side_file(path, "-wal") && has_side_file(path, "-shm"))) {
+        sqlite3_close(db);
+        db = open_uri(path, has_side_file(path, "-wal") ? "?vfs=unix-none" : "?immutable=1", flags,
+                      err);
+        if (!db)
+            return NULL;
+        sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        sqlite3_exec(db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
+    }
+    sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    return db;
+}
+
+const char *database_failure(sqlite3 *db)
+{
+    int status = sqlite3_errcode(db), cause = sqlite3_system_errno(db);
+    return cause && (status == SQLITE_CANTOPEN || status == SQLITE_IOERR) ? strerror(cause)
+                                                                          : sqlite3_errmsg(db);
 }
 
 bool database_integer(sqlite3 *db, const char *sql, sqlite3_int64 *value)

@@ -12,7 +12,8 @@ enum {
 };
 
 /* Opens `path`, which is always a file's name and never a URI, with SQLITE_OPEN_... `flags`.
- * The connection belongs to one thread. Returns NULL on failure. */
+ * Opening it read-only creates nothing beside it, and works in a read-only folder. The connection
+ * belongs to one thread. Returns NULL on failure. */
 sqlite3 *database_open(const char *path, int flags, Error *err);
 
 /* The first column of the first row that `sql` gives. */
@@ -20,5 +21,8 @@ bool database_integer(sqlite3 *db, const char *sql, sqlite3_int64 *value);
 
 /* Whether `name` is a plain table: reading a view or a computed column might never end. */
 bool database_has_table(sqlite3 *db, const char *name);
+
+/* Why the last call on `db` failed, in the system's words where it has some. */
+const char *database_failure(sqlite3 *db);
 
 #endif

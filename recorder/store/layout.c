@@ -25,3 +25,11 @@ size_t layout_column_count(const Layout *layout)
         count++;
     return count;
 }
+
+size_t layout_index(size_t table_offset)
+{
+    size_t index = 0;
+    while (layout_at(index)->offset != table_offset)
+        index++;
+    return index;
+}

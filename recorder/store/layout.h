@@ -48,6 +48,9 @@ const Layout *layout_at(size_t index);
 size_t layout_count(void);
 size_t layout_column_count(const Layout *layout);
 
+/* Where layout_at() has the table at this offset in Trace. */
+size_t layout_index(size_t table_offset);
+
 static inline AnyTable *layout_table(const Trace *trace, size_t offset)
 {
     return (AnyTable *)((const char *)trace + offset);

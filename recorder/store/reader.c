@@ -1,203 +1,260 @@
 #include "store/reader.h"
 
-#include <string.h>
+#include <pthread.h>
+#include <sched.h>
 
-#include "base/text.h"
-#include "store/database.h"
-#include "store/layout.h"
-#include "trace/labels.h"
+#include "base/hash.h"
+#include "base/sort.h"
+#include "store/format.h"
+#include "store/scan.h"
 
-enum { PROGRESS_ROWS = 1 << 16 };
+enum { SLICE_ROWS = 1 << 16, MOST_THREADS = 8 };
 
-/* The table being read. Rows arrive through an aggregate function, which is faster than stepping.
- */
+/* Rows that any thread may read. */
+typedef struct {
+    size_t table;
+    Id first;
+    Id count;
+} Slice;
+
 typedef struct {
     Trace *trace;
-    const Layout *layout;
-    AnyTable *table;
-    uint64_t limits[LAYOUT_COLUMN_LIMIT]; /* the largest value that each column may hold */
-    bool dropped[LAYOUT_COLUMN_LIMIT];    /* ids into a table that is not being read */
-    Progress *progress;
-} Scan;
-
-typedef struct {
-    sqlite3 *db;
     const char *path;
-    ReadDepth depth;
-    Id *counts; /* of rows, for each layout */
-    Scan scan;
+    Progress *progress;
+    sqlite3 *db;
+    Id *counts; /* of the file's rows, for each layout */
+    Scan *scan;
+    ARRAY(Slice) slices;
+    atomic_size_t next_slice;
+    atomic_bool failed;
+    Error cause; /* set by whoever sets `failed` first */
 } Reader;
 
-static bool damaged(const Reader *reader, const char *cause, Error *err)
+static bool fail(Reader *reader, const Error *cause)
 {
-    return error_set(err, "%s is damaged (%s); copy or record it again", reader->path, cause);
+    if (!atomic_exchange(&reader->failed, true))
+        reader->cause = *cause;
+    return false;
 }
 
-static bool is_read(const Reader *reader, const Layout *layout)
+static bool begin(Reader *reader, Error *err)
 {
-    return reader->depth == READ_ALL || !(layout->flags & LAYOUT_BULK);
-}
-
-static const char *copy_text(Trace *trace, sqlite3_value *value)
-{
-    const char *text = (const char *)sqlite3_value_text(value);
-    size_t length = text ? strnlen(text, TRACE_TEXT_LIMIT_BYTES) : 0;
-    return length ? memcpy(arena_alloc(&trace->arena, length + 1), text, length) : "";
-}
-
-static bool read_column(Scan *scan, int index, sqlite3_value *source, char *row)
-{
-    const Column *column = &scan->layout->columns[index];
-    void *field = row + column->offset;
-    if (column->type == COLUMN_TEXT) {
-        *(const char **)field = copy_text(scan->trace, source);
-        return true;
+    reader->db = format_open(reader->path, err);
+    if (!reader->db)
+        return false;
+    reader->counts = scan_count_rows(reader->db, err);
+    if (!reader->counts) {
+        sqlite3_close(reader->db);
+        return format_damaged(reader->path, err->message, err);
     }
-    int64_t value;
-    if (column->type == COLUMN_LABEL) {
-        const char *label = (const char *)sqlite3_value_text(source);
-        value = label ? labels_find(column->labels, label) : -1;
-    } else {
-        value = sqlite3_value_int64(source);
-    }
-    switch (column->type) {
-    case COLUMN_I32:
-        *(int32_t *)field = (int32_t)value;
-        return value >= INT32_MIN && value <= INT32_MAX;
-    case COLUMN_AMOUNT:
-        *(int64_t *)field = value;
-        return value > -((int64_t)1 << 60) && value < (int64_t)1 << 60;
-    case COLUMN_DURATION: {
-        int64_t start_ns = *(const int64_t *)(row + column[-1].offset);
-        if (value < 0 || value > TRACE_TIME_LIMIT_NS - start_ns)
-            return false;
-        *(int64_t *)field = start_ns + value;
-        return true;
-    }
-    case COLUMN_I64:
-    case COLUMN_TIME:
-        *(int64_t *)field = value;
-        break;
-    default:
-        *(uint32_t *)field = scan->dropped[index] ? 0 : (uint32_t)value;
-    }
-    return (uint64_t)value <= scan->limits[index];
-}
-
-static void reject_row(sqlite3_context *context, const Scan *scan, const char *column)
-{
-    Error cause;
-    error_set(&cause, "row %u of %s has an impossible %s", scan->table->count + 1,
-              scan->layout->name, column);
-    sqlite3_result_error(context, cause.message, -1);
-}
-
-static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
-{
-    Scan *scan = sqlite3_user_data(context);
-    AnyTable *table = scan->table;
-    Id id = table->count + 1;
-    if (sqlite3_value_int64(values[0]) != id) {
-        reject_row(context, scan, "id");
-        return;
-    }
-    if (id >= table->capacity)
-        table_reserve(table, id, scan->layout->row_bytes);
-    char *row =
-        memset((char *)table->rows + id * scan->layout->row_bytes, 0, scan->layout->row_bytes);
-    for (int i = 1; i < count; i++) {
-        if (!read_column(scan, i - 1, values[i], row)) {
-            reject_row(context, scan, scan->layout->columns[i - 1].name);
-            return;
-        }
-    }
-    table->count = id;
-    if (id % PROGRESS_ROWS == 0 && !progress_advance(scan->progress, PROGRESS_ROWS))
-        sqlite3_result_error_code(context, SQLITE_INTERRUPT);
-}
-
-static void end_rows(sqlite3_context *context)
-{
-    (void)context;
-}
-
-static void set_limit(Reader *reader, size_t index)
-{
-    const Column *column = &reader->scan.layout->columns[index];
-    uint64_t limit = column->type == COLUMN_I64    ? UINT64_MAX
-                     : column->type == COLUMN_TIME ? TRACE_TIME_LIMIT_NS
-                                                   : UINT32_MAX;
-    reader->scan.dropped[index] = false;
-    if (column->labels)
-        for (limit = 0; column->labels[limit + 1];)
-            limit++;
-    for (size_t i = 0; column->type == COLUMN_ID && layout_at(i); i++) {
-        if (layout_at(i)->offset == column->target) {
-            limit = reader->counts[i];
-            reader->scan.dropped[index] = !is_read(reader, layout_at(i));
-        }
-    }
-    reader->scan.limits[index] = limit;
-}
-
-static bool read_table(Reader *reader, size_t index, Error *err)
-{
-    Scan *scan = &reader->scan;
-    scan->layout = layout_at(index);
-    scan->table = layout_table(scan->trace, scan->layout->offset);
-    scan->table->count = 0;
-    Text sql = {0};
-    text_add(&sql, "SELECT take_row(id");
-    for (size_t i = 0; scan->layout->columns[i].name; i++) {
-        text_printf(&sql, ", %s", scan->layout->columns[i].name);
-        set_limit(reader, i);
-    }
-    text_printf(&sql, ") FROM %s NOT INDEXED", scan->layout->name);
-    int status = sqlite3_exec(reader->db, sql.bytes, NULL, NULL, NULL);
-    text_free(&sql);
-    if (status == SQLITE_INTERRUPT)
-        return error_set(err, "reading %s was cancelled", reader->path);
-    if (status != SQLITE_OK)
-        return damaged(reader, sqlite3_errmsg(reader->db), err);
-    return scan->table->count == reader->counts[index] || damaged(reader, "rows are missing", err);
-}
-
-static bool check_format(const Reader *reader, Error *err)
-{
-    sqlite3_int64 application, version;
-    if (!database_integer(reader->db, "PRAGMA application_id", &application) ||
-        !database_integer(reader->db, "PRAGMA user_version", &version))
-        return damaged(reader, sqlite3_errmsg(reader->db), err);
-    if (application != STORE_APPLICATION_ID)
-        return error_set(err, "%s is not a streamscope trace", reader->path);
-    if (version > STORE_FORMAT_VERSION)
-        return error_set(err,
-                         "%s: format %lld is newer than this build reads (%d); upgrade to open it",
-                         reader->path, version, STORE_FORMAT_VERSION);
+    reader->scan = scan_open(reader->db, reader->counts, &reader->trace->arena);
     return true;
 }
 
-static bool count_rows(Reader *reader, Error *err)
+static bool end(Reader *reader, Error *err)
+{
+    scan_close(reader->scan);
+    sqlite3_close(reader->db);
+    free(reader->counts);
+    free(reader->slices.items);
+    if (!progress_advance(reader->progress, 0))
+        return error_set(err, "reading %s was cancelled", reader->path);
+    return !reader->failed || format_damaged(reader->path, reader->cause.message, err);
+}
+
+/* Reads rows of the file into the trace's table, from its row `place`. */
+static bool read_rows(Reader *reader, Scan *scan, Slice slice, Id place)
+{
+    const Layout *layout = layout_at(slice.table);
+    char *rows = layout_table(reader->trace, layout->offset)->rows;
+    Error cause = {"cancelled"};
+    if (reader->failed ||
+        !scan_rows(scan, slice.table, slice.first, slice.count, rows + place * layout->row_bytes,
+                   &cause) ||
+        !progress_advance(reader->progress, slice.count))
+        return fail(reader, &cause);
+    return true;
+}
+
+static void size_table(Reader *reader, size_t index, Id count)
+{
+    AnyTable *table = layout_table(reader->trace, layout_at(index)->offset);
+    table_reserve(table, count, layout_at(index)->row_bytes);
+    table->count = count;
+}
+
+static void read_slices(Reader *reader, Scan *scan)
+{
+    for (size_t i; (i = reader->next_slice++) < reader->slices.count;)
+        read_rows(reader, scan, reader->slices.items[i], reader->slices.items[i].first);
+}
+
+/* A helper that cannot open the file leaves its share to the others. */
+static void *help_read(void *argument)
+{
+    Reader *reader = argument;
+    Error ignored;
+    sqlite3 *db = format_open(reader->path, &ignored);
+    if (db) {
+        Scan *scan = scan_open(db, reader->counts, NULL);
+        read_slices(reader, scan);
+        scan_close(scan);
+        sqlite3_close(db);
+    }
+    return NULL;
+}
+
+static size_t usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+/* Helpers may see a later commit of a live trace, so they only get rows that never change. */
+static bool is_shared(const Layout *layout)
+{
+    return (layout->flags & (LAYOUT_BULK | LAYOUT_REVISED)) == LAYOUT_BULK;
+}
+
+static void read_tables(Reader *reader, bool (*wanted)(const Layout *))
 {
     uint64_t total = 0;
     for (size_t i = 0; layout_at(i); i++) {
-        const Layout *layout = layout_at(i);
-        Text sql = {0};
-        text_printf(&sql, "SELECT max(id) FROM %s", layout->name);
-        sqlite3_int64 count = 0;
-        bool ok = database_has_table(reader->db, layout->name) &&
-                  database_integer(reader->db, sql.bytes, &count) && count >= 0 &&
-                  count < INT32_MAX;
-        text_free(&sql);
-        if (!ok) {
-            error_set(err, "table %s cannot be read", layout->name);
-            return damaged(reader, err->message, err);
-        }
-        reader->counts[i] = (Id)count;
-        total += is_read(reader, layout) ? reader->counts[i] : 0;
+        if (!wanted(layout_at(i)))
+            continue;
+        Id count = reader->counts[i];
+        size_table(reader, i, count);
+        total += count;
+        for (Id done = 0; is_shared(layout_at(i)) && done < count; done += SLICE_ROWS)
+            ARRAY_PUSH(reader->slices, (Slice){i, done + 1, MIN(count - done, SLICE_ROWS)});
     }
-    progress_begin(reader->scan.progress, "Reading", total);
-    return true;
+    progress_begin(reader->progress, "Reading", total);
+
+    pthread_t helpers[MOST_THREADS];
+    size_t threads = MIN(usable_cores(), MOST_THREADS), started = 0;
+    threads = MIN(threads, total / SLICE_ROWS);
+    while (started + 1 < threads && pthread_create(&helpers[started], NULL, help_read, reader) == 0)
+        started++;
+    for (size_t i = 0; layout_at(i); i++)
+        if (wanted(layout_at(i)) && !is_shared(layout_at(i)))
+            read_rows(reader, reader->scan, (Slice){i, 1, reader->counts[i]}, 1);
+    read_slices(reader, reader->scan);
+    while (started)
+        pthread_join(helpers[--started], NULL);
+}
+
+static bool is_any(const Layout *layout)
+{
+    return layout != NULL;
+}
+
+static bool is_path(const Layout *layout)
+{
+    return layout->offset == offsetof(Trace, results.path);
+}
+
+static bool is_not_path(const Layout *layout)
+{
+    return !is_path(layout);
+}
+
+/* Texts grow with the run where each range has a name of its own, so only those in use are read. */
+static bool is_brief(const Layout *layout)
+{
+    return !(layout->flags & LAYOUT_BULK) && layout->offset != offsetof(Trace, texts);
+}
+
+typedef ARRAY(Id *) Links;
+
+/* The ids in the trace, other than 0, that point into the table at `target`. */
+static Links find_links(const Reader *reader, size_t target)
+{
+    Links links = {0};
+    for (size_t i = 0; !reader->failed && layout_at(i); i++) {
+        const Layout *layout = layout_at(i);
+        const AnyTable *table = layout_table(reader->trace, layout->offset);
+        for (const Column *column = layout->columns; column->name; column++) {
+            if (column->type != COLUMN_ID || column->target != target)
+                continue;
+            TABLE_EACH (id, *table) {
+                Id *link = (Id *)((char *)table->rows + id * layout->row_bytes + column->offset);
+                if (*link)
+                    ARRAY_PUSH(links, link);
+            }
+        }
+    }
+    return links;
+}
+
+/* Reads only the rows of a table that the trace points to, and numbers them anew. */
+static void read_linked(Reader *reader, size_t target)
+{
+    Links links = find_links(reader, target);
+    SortItem *items = memory_resize(NULL, links.count, sizeof *items);
+    for (size_t i = 0; i < links.count; i++)
+        items[i] = (SortItem){*links.items[i], (uint32_t)i};
+    sort_items(items, links.count);
+    size_t index = layout_index(target);
+    Id place = 0;
+    for (size_t i = 0; i < links.count;) {
+        Slice run = {index, (Id)items[i].key, 0};
+        for (; i < links.count && items[i].key <= run.first + run.count; i++) {
+            run.count = (Id)items[i].key - run.first + 1;
+            *links.items[items[i].id] = place + run.count;
+        }
+        size_table(reader, index, place + run.count);
+        read_rows(reader, reader->scan, run, place + 1);
+        place += run.count;
+    }
+    free(items);
+    free(links.items);
+}
+
+static void cut_links(const Reader *reader, size_t target)
+{
+    Links links = find_links(reader, target);
+    for (size_t i = 0; i < links.count; i++)
+        *links.items[i] = 0;
+    free(links.items);
+}
+
+/* One row from each of `most` equal parts, at a random place in it, lest a loop's period hide all
+ * but one of its kernels. */
+static void read_sample(Reader *reader, size_t target, Id most)
+{
+    size_t index = layout_index(target);
+    uint64_t count = reader->counts[index];
+    size_table(reader, index, (Id)MIN(count, most));
+    if (count <= most)
+        read_rows(reader, reader->scan, (Slice){index, 1, (Id)count}, 1);
+    for (Id i = 0; count > most && i < most; i++) {
+        uint64_t first = i * count / most, width = (i + 1) * count / most - first;
+        Id id = (Id)(1 + first + hash_bytes(&i, sizeof i) % width);
+        read_rows(reader, reader->scan, (Slice){index, id, 1}, i + 1);
+    }
+}
+
+static void read_brief(Reader *reader, TraceSize *sampled)
+{
+    Trace *trace = reader->trace;
+    read_tables(reader, is_brief);
+    if (sampled) {
+        *sampled = (TraceSize){reader->counts[layout_index(offsetof(Trace, ops))],
+                               reader->counts[layout_index(offsetof(Trace, calls))]};
+        read_sample(reader, offsetof(Trace, ops), PREVIEW_OPS);
+        read_sample(reader, offsetof(Trace, calls), PREVIEW_CALLS);
+        read_linked(reader, offsetof(Trace, op_forms));
+        read_linked(reader, offsetof(Trace, call_forms));
+        TABLE_EACH (form, trace->call_forms)
+            trace->call_forms.rows[form].access_count = 0;
+    }
+    for (size_t i = 0; layout_at(i); i++) {
+        size_t target = layout_at(i)->offset;
+        bool is_form = target == offsetof(Trace, op_forms) || target == offsetof(Trace, call_forms);
+        if (layout_at(i)->flags & LAYOUT_BULK && !(sampled && is_form))
+            cut_links(reader, target);
+    }
+    read_linked(reader, offsetof(Trace, texts));
 }
 
 /* What rows.h promises beyond the range of each column. */
@@ -219,34 +276,46 @@ static const char *find_contradiction(const Trace *trace)
     return NULL;
 }
 
-static bool read_trace(Reader *reader, Error *err)
+static bool load(Reader *reader, ReadDepth depth, TraceSize *sampled, Error *err)
 {
-    /* One transaction, so that a trace that is still being recorded reads as of one commit. */
-    sqlite3_exec(reader->db, "BEGIN", NULL, NULL, NULL);
-    if (!check_format(reader, err) || !count_rows(reader, err))
+    *reader->trace = (Trace){0};
+    if (!begin(reader, err))
         return false;
-    sqlite3_create_function(reader->db, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                            &reader->scan, NULL, take_row, end_rows);
-    for (size_t i = 0; layout_at(i); i++)
-        if (is_read(reader, layout_at(i)) && !read_table(reader, i, err))
-            return false;
-    const char *contradiction = find_contradiction(reader->scan.trace);
-    return !contradiction || damaged(reader, contradiction, err);
+    trace_init(reader->trace);
+    if (depth == READ_BRIEF)
+        read_brief(reader, sampled);
+    else
+        read_tables(reader, depth == READ_ALL ? is_any : is_not_path);
+    const char *contradiction = reader->failed ? NULL : find_contradiction(reader->trace);
+    bool ok =
+        end(reader, err) && (!contradiction || format_damaged(reader->path, contradiction, err));
+    if (!ok)
+        trace_free(reader->trace);
+    return ok;
 }
 
 bool reader_load(Trace *trace, const char *path, ReadDepth depth, Progress *progress, Error *err)
 {
-    *trace = (Trace){0};
-    sqlite3 *db = database_open(path, SQLITE_OPEN_READONLY, err);
-    if (!db)
+    return load(&(Reader){.trace = trace, .path = path, .progress = progress}, depth, NULL, err);
+}
+
+bool reader_preview(Trace *trace, const char *path, TraceSize *size, Error *err)
+{
+    return load(&(Reader){.trace = trace, .path = path}, READ_BRIEF, size, err);
+}
+
+bool reader_add_path(Trace *trace, const char *path, Progress *progress, Error *err)
+{
+    Reader reader = {.trace = trace, .path = path, .progress = progress};
+    if (!begin(&reader, err))
         return false;
-    trace_init(trace);
-    Reader reader = {db, path, depth, memory_zeroed(layout_count(), sizeof(Id)),
-                     .scan = {.trace = trace, .progress = progress}};
-    bool ok = read_trace(&reader, err);
-    sqlite3_close(db);
-    free(reader.counts);
+    /* The file may have been replaced, and ids must fit the trace in hand. */
+    for (size_t i = 0; layout_at(i); i++)
+        if (!is_path(layout_at(i)))
+            reader.counts[i] = layout_table(trace, layout_at(i)->offset)->count;
+    read_tables(&reader, is_path);
+    bool ok = end(&reader, err);
     if (!ok)
-        trace_free(trace);
+        trace->results.path.count = 0;
     return ok;
 }

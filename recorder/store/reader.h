@@ -10,11 +10,30 @@
 typedef enum {
     READ_ALL,
     /* Only what a report needs, in a time that does not grow with the run. Tables that layout.h
-     * calls bulk stay empty, and ids that point into them are 0. */
+     * calls bulk stay empty, and ids that point into them are 0. Texts are numbered anew. */
     READ_BRIEF,
+    /* All but the critical path, which can be as long as the run: see reader_add_path(). */
+    READ_WITHOUT_PATH,
 } ReadDepth;
 
-/* Fills `trace`, which the caller frees; on failure there is nothing to free. */
+/* Fills `trace`, which the caller frees; on failure there is nothing to free. Long tables are read
+ * on several threads. */
 bool reader_load(Trace *trace, const char *path, ReadDepth depth, Progress *progress, Error *err);
+
+/* Reads the critical path into a trace that came from the same file READ_WITHOUT_PATH. It changes
+ * `trace->results.path` alone. */
+bool reader_add_path(Trace *trace, const char *path, Progress *progress, Error *err);
+
+enum { PREVIEW_OPS = 50000, PREVIEW_CALLS = 25000 };
+
+typedef struct {
+    Id ops;
+    Id calls;
+} TraceSize;
+
+/* READ_BRIEF, and a sample of the operations and calls that is spread over the whole run, in about
+ * a tenth of a second. They and their forms are numbered anew, and no operation has its call.
+ * `size` gets their true numbers. It works on a trace that is not analysed, too. */
+bool reader_preview(Trace *trace, const char *path, TraceSize *size, Error *err);
 
 #endif

@@ -1,13 +1,14 @@
 #include "store/writer.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "base/output.h"
 #include "base/text.h"
 #include "store/database.h"
-#include "store/layout.h"
+#include "store/rollup/rollup.h"
 
-extern const char store_schema_sql[];
+extern const char store_schema_sql[], store_views_sql[];
 
 enum {
     BATCH_ROWS = 64,
@@ -19,11 +20,12 @@ struct Writer {
     sqlite3 *db;
     char *path;
     Id *written; /* for each layout, the rows committed */
+    Progress *progress;
 };
 
 static bool failed(const Writer *writer, Error *err)
 {
-    return error_set(err, "cannot write %s: %s", writer->path, sqlite3_errmsg(writer->db));
+    return error_set(err, "cannot write %s: %s", writer->path, database_failure(writer->db));
 }
 
 static bool run(Writer *writer, const char *sql, Error *err)
@@ -31,22 +33,31 @@ static bool run(Writer *writer, const char *sql, Error *err)
     return sqlite3_exec(writer->db, sql, NULL, NULL, NULL) == SQLITE_OK || failed(writer, err);
 }
 
-static Writer *open_as(const char *path, const char *shown_path, bool live, Error *err)
+static void add_schema(Text *sql)
 {
-    sqlite3 *db = database_open(path, SQLITE_OPEN_READWRITE, err);
+    text_printf(sql, "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s%s",
+                STORE_APPLICATION_ID, STORE_FORMAT_VERSION, store_schema_sql, store_views_sql);
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        text_printf(sql, "INSERT INTO causes VALUES (%d, '%s');", cause, cause_labels[cause]);
+    text_printf(sql, "INSERT INTO causes VALUES (%d, 'host'), (%d, 'handover'); COMMIT;", IDLE_HOST,
+                IDLE_HANDOVER);
+}
+
+/* Takes over `db`, which may be NULL after a failure. */
+static Writer *start(sqlite3 *db, const char *shown_path, bool live, Error *err)
+{
     if (!db)
         return NULL;
     Writer *writer = memory_zeroed(1, sizeof *writer);
-    *writer = (Writer){db, memory_copy_text(shown_path), memory_zeroed(layout_count(), sizeof(Id))};
-
+    *writer =
+        (Writer){db, memory_copy_text(shown_path), memory_zeroed(layout_count(), sizeof(Id)), NULL};
     Text sql = {0};
-    text_printf(&sql,
-                "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA journal_mode = %s;"
-                "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s",
-                live ? "WAL" : "OFF", STORE_APPLICATION_ID, STORE_FORMAT_VERSION, store_schema_sql);
-    for (int cause = 0; cause < CAUSE_COUNT; cause++)
-        text_printf(&sql, "INSERT INTO causes VALUES (%d, '%s');", cause, cause_labels[cause]);
-    text_add(&sql, "COMMIT");
+    text_add(&sql, "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;"
+                   "PRAGMA secure_delete = OFF; PRAGMA threads = 2;");
+    add_schema(&sql);
+    /* Each commit goes on from the log into the file, so that a copy of the file alone is whole. */
+    if (live)
+        text_add(&sql, "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 1;");
     if (!run(writer, sql.bytes, err)) {
         writer_close(writer);
         writer = NULL;
@@ -57,7 +68,7 @@ static Writer *open_as(const char *path, const char *shown_path, bool live, Erro
 
 Writer *writer_open(const char *path, bool live, Error *err)
 {
-    return open_as(path, path, live, err);
+    return start(database_open(path, SQLITE_OPEN_READWRITE, err), path, live, err);
 }
 
 static void bind_column(sqlite3_stmt *insert, int at, const Column *column, const char *row)
@@ -120,7 +131,7 @@ static bool insert_batches(Writer *writer, const Layout *layout, const AnyTable 
     if (table->count - *written < rows)
         return true;
     sqlite3_stmt *insert = prepare_insert(writer, layout, rows);
-    bool ok = insert != NULL;
+    bool ok = insert || failed(writer, err);
     for (; ok && table->count - *written >= rows; *written += rows) {
         const char *row = (const char *)table->rows + (*written + 1) * layout->row_bytes;
         int at = 1;
@@ -128,17 +139,24 @@ static bool insert_batches(Writer *writer, const Layout *layout, const AnyTable 
             for (const Column *column = layout->columns; column->name; column++)
                 bind_column(insert, at++, column, row);
         sqlite3_step(insert);
-        ok = sqlite3_reset(insert) == SQLITE_OK;
+        ok = (sqlite3_reset(insert) == SQLITE_OK || failed(writer, err)) &&
+             (progress_advance(writer->progress, rows) || error_set(err, "cancelled"));
     }
-    ok = ok || failed(writer, err);
     sqlite3_finalize(insert);
     return ok;
 }
 
-static bool write_table(Writer *writer, const Trace *trace, size_t index, bool last, Error *err)
+static bool append_rows(Writer *writer, const Layout *layout, const void *tables, Id *written,
+                        Error *err)
 {
-    const Layout *layout = layout_at(index);
-    Id *written = &writer->written[index];
+    const AnyTable *table = (const AnyTable *)((const char *)tables + layout->offset);
+    return insert_batches(writer, layout, table, BATCH_ROWS, written, err) &&
+           insert_batches(writer, layout, table, 1, written, err);
+}
+
+static bool write_table(Writer *writer, const Trace *trace, const Layout *layout, bool last,
+                        Id *written, Error *err)
+{
     bool anew =
         layout->offset == offsetof(Trace, infos) || (last && layout->flags & LAYOUT_REVISED);
     if (anew && *written) {
@@ -150,17 +168,62 @@ static bool write_table(Writer *writer, const Trace *trace, size_t index, bool l
             return false;
         *written = 0;
     }
-    const AnyTable *table = layout_table(trace, layout->offset);
-    return insert_batches(writer, layout, table, BATCH_ROWS, written, err) &&
-           insert_batches(writer, layout, table, 1, written, err);
+    return append_rows(writer, layout, trace, written, err);
+}
+
+typedef struct {
+    const Trace *trace;
+    Rollup rollup;
+} RollupJob;
+
+static void *build_rollup(void *argument)
+{
+    RollupJob *job = argument;
+    rollup_build(&job->rollup, job->trace);
+    return NULL;
+}
+
+static bool write_tables(Writer *writer, const Trace *trace, bool last, Id *written, Error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && layout_at(i); i++)
+        ok = write_table(writer, trace, layout_at(i), last, &written[i], err);
+    return ok;
+}
+
+/* The rollup is built on another thread while this one inserts. */
+static bool write_last_tables(Writer *writer, const Trace *trace, Id *written, Error *err)
+{
+    RollupJob job = {.trace = trace};
+    pthread_t thread;
+    bool threaded = pthread_create(&thread, NULL, build_rollup, &job) == 0;
+    bool ok = write_tables(writer, trace, true, written, err) &&
+              (trace->ops.count < INDEXED_ROWS ||
+               run(writer, "CREATE INDEX ops_by_start ON op_rows (start_ns)", err));
+    if (threaded)
+        pthread_join(thread, NULL);
+    else
+        build_rollup(&job);
+    for (const Layout *layout = rollup_layouts; ok && layout->name; layout++)
+        ok = append_rows(writer, layout, &job.rollup, &(Id){0}, err);
+    rollup_free(&job.rollup);
+    return ok;
 }
 
 static bool commit(Writer *writer, const Trace *trace, bool last, Error *err)
 {
-    bool ok = run(writer, "BEGIN", err);
-    for (size_t i = 0; ok && layout_at(i); i++)
-        ok = write_table(writer, trace, i, last, err);
-    return ok && run(writer, "COMMIT", err);
+    size_t size_bytes = layout_count() * sizeof(Id);
+    Id *written = memcpy(memory_zeroed(1, size_bytes), writer->written, size_bytes);
+    bool ok = run(writer, "BEGIN", err) &&
+              (last ? write_last_tables(writer, trace, written, err)
+                    : write_tables(writer, trace, false, written, err)) &&
+              run(writer, "COMMIT", err);
+    if (ok)
+        memcpy(writer->written, written, size_bytes);
+    else
+        sqlite3_exec(writer->db, "ROLLBACK", NULL, NULL, NULL);
+    free(written);
+    return ok;
 }
 
 bool writer_commit(Writer *writer, const Trace *trace, Error *err)
@@ -171,9 +234,6 @@ bool writer_commit(Writer *writer, const Trace *trace, Error *err)
 bool writer_finish(Writer *writer, const Trace *trace, Error *err)
 {
     if (!commit(writer, trace, true, err))
-        return false;
-    if (trace->ops.count >= INDEXED_ROWS &&
-        !run(writer, "CREATE INDEX ops_by_start ON op_rows (start_ns)", err))
         return false;
     /* A reader that still has the file open keeps it in WAL mode, which loses nothing. */
     int status = sqlite3_exec(writer->db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
@@ -195,8 +255,29 @@ bool writer_save(const Trace *trace, const char *path, bool overwrite, Error *er
     Output output;
     if (!output_begin(&output, path, overwrite, err))
         return false;
-    Writer *writer = open_as(output.draft_path, path, false, err);
+    Writer *writer =
+        start(database_open(output.draft_path, SQLITE_OPEN_READWRITE, err), path, false, err);
     bool ok = writer && writer_finish(writer, trace, err);
     writer_close(writer);
     return output_end(&output, ok, err);
+}
+
+struct sqlite3 *writer_copy_to_temporary(const Trace *trace, Progress *progress, Error *err)
+{
+    sqlite3 *db = NULL;
+    if (sqlite3_open_v2("", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        memory_exhausted(); /* nothing else can go wrong before the first write */
+    Writer *writer = start(db, "a temporary copy of the trace (in $TMPDIR)", false, err);
+    if (!writer)
+        return NULL;
+    uint64_t rows = 0;
+    for (size_t i = 0; layout_at(i); i++)
+        rows += layout_table(trace, layout_at(i)->offset)->count;
+    progress_begin(progress, "Preparing for SQL", rows);
+    writer->progress = progress;
+    bool ok = commit(writer, trace, true, err);
+    if (ok)
+        writer->db = NULL;
+    writer_close(writer);
+    return ok ? db : NULL;
 }

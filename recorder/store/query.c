@@ -1,0 +1,270 @@
+#include "store/query.h"
+
+#include <string.h>
+
+#include "store/format.h"
+#include "store/hint.h"
+#include "store/rollup/rollup.h"
+#include "store/writer.h"
+
+extern const char store_views_sql[];
+
+enum { STEPS_BETWEEN_CHECKS = 10000 };
+
+typedef struct {
+    char *name;
+    QueryValue value; /* owns its text */
+} Parameter;
+
+struct Query {
+    sqlite3 *db;
+    char *path;
+    sqlite3_stmt *statement;
+    Progress *progress;
+    ARRAY(Parameter) parameters;
+    Text hexadecimal;
+};
+
+static int authorize(void *unused, int action, const char *first, const char *second,
+                     const char *database, const char *trigger)
+{
+    (void)unused, (void)database, (void)trigger;
+    static const char *const describing[] = {"table_info", "table_xinfo", "table_list",
+                                             "index_list", "index_info"};
+    switch (action) {
+    case SQLITE_PRAGMA: /* some take effect while they are prepared */
+        for (size_t i = 0; i < COUNT_OF(describing); i++)
+            if (sqlite3_stricmp(first, describing[i]) == 0)
+                return SQLITE_OK;
+        return !second && sqlite3_stricmp(first, "user_version") == 0 ? SQLITE_OK : SQLITE_DENY;
+    case SQLITE_ATTACH:
+    case SQLITE_DETACH:
+    case SQLITE_TRANSACTION:
+    case SQLITE_SAVEPOINT:
+        return SQLITE_DENY;
+    default: /* statements that write are refused once prepared */
+        return SQLITE_OK;
+    }
+}
+
+static int is_cancelled(void *argument)
+{
+    const Query *query = argument;
+    return !progress_advance(query->progress, 0);
+}
+
+/* The file's own views might never end, or be those of an older release. Ours hide them. */
+static bool add_views(sqlite3 *db)
+{
+    static const char head[] = "\nCREATE VIEW ";
+    Text sql = {0};
+    const char *rest = store_views_sql;
+    for (const char *at; (at = strstr(rest, head)); rest = at + strlen(head)) {
+        text_add_bytes(&sql, rest, (size_t)(at - rest));
+        text_add(&sql, "\nCREATE TEMP VIEW ");
+    }
+    text_add(&sql, rest);
+    bool ok = sqlite3_exec(db, sql.bytes, NULL, NULL, NULL) == SQLITE_OK;
+    text_free(&sql);
+    return ok;
+}
+
+/* Takes over `db`, which may be NULL after a failure. */
+static Query *adopt(sqlite3 *db, const char *path, Error *err)
+{
+    if (!db)
+        return NULL;
+    if (!add_views(db)) {
+        format_damaged(path, database_failure(db), err);
+        sqlite3_close(db);
+        return NULL;
+    }
+    Query *query = memory_zeroed(1, sizeof *query);
+    *query = (Query){.db = db, .path = memory_copy_text(path)};
+    sqlite3_exec(db, "PRAGMA cache_size = -65536; PRAGMA threads = 2; PRAGMA query_only = 1", NULL,
+                 NULL, NULL);
+    sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
+    sqlite3_set_authorizer(db, authorize, NULL);
+    sqlite3_progress_handler(db, STEPS_BETWEEN_CHECKS, is_cancelled, query);
+    return query;
+}
+
+Query *query_open_file(const char *path, Error *err)
+{
+    sqlite3 *db = format_open(path, err);
+    bool whole = !db || database_has_table(db, "causes");
+    for (const Layout *layout = rollup_layouts; db && layout->name; layout++)
+        whole &= database_has_table(db, layout->name);
+    if (whole)
+        return adopt(db, path, err);
+    sqlite3_close(db);
+    format_damaged(path, "a table is missing", err);
+    return NULL;
+}
+
+Query *query_open_trace(const Trace *trace, Progress *progress, Error *err)
+{
+    return adopt(writer_copy_to_temporary(trace, progress, err), "the temporary copy", err);
+}
+
+void query_close(Query *query)
+{
+    if (!query)
+        return;
+    sqlite3_finalize(query->statement);
+    sqlite3_close(query->db);
+    for (size_t i = 0; i < query->parameters.count; i++) {
+        free(query->parameters.items[i].name);
+        free((char *)query->parameters.items[i].value.text);
+    }
+    free(query->parameters.items);
+    text_free(&query->hexadecimal);
+    free(query->path);
+    free(query);
+}
+
+void query_set(Query *query, const char *name, QueryValue value)
+{
+    value.text = value.type == QUERY_TEXT ? memory_copy_text(value.text) : NULL;
+    ARRAY_PUSH(query->parameters, (Parameter){memory_copy_text(name), value});
+}
+
+static bool bind_parameters(Query *query, Error *err)
+{
+    for (int at = 1; at <= sqlite3_bind_parameter_count(query->statement); at++) {
+        const char *name = sqlite3_bind_parameter_name(query->statement, at);
+        const QueryValue *value = NULL;
+        for (size_t i = 0; name && i < query->parameters.count; i++)
+            if (strcmp(name + 1, query->parameters.items[i].name) == 0)
+                value = &query->parameters.items[i].value;
+        if (!value)
+            return error_set(err, "the parameter %s has no value", name ? name : "?");
+        if (value->type == QUERY_INTEGER)
+            sqlite3_bind_int64(query->statement, at, value->integer);
+        else if (value->type == QUERY_REAL)
+            sqlite3_bind_double(query->statement, at, value->real);
+        else
+            sqlite3_bind_text(query->statement, at, value->text, -1, SQLITE_STATIC);
+    }
+    return true;
+}
+
+/* Past white space, comments and semicolons. */
+static const char *skip_blanks(const char *sql)
+{
+    for (;;) {
+        sql += strspn(sql, " \t\r\n\f;");
+        const char *closing = text_starts_with(sql, "--")   ? "\n"
+                              : text_starts_with(sql, "/*") ? "*/"
+                                                            : NULL;
+        if (!closing)
+            return sql;
+        const char *end = strstr(sql + 2, closing);
+        sql = end ? end + strlen(closing) : sql + strlen(sql);
+    }
+}
+
+static bool refuse_change(Error *err)
+{
+    return error_set(err, "only statements that read are run: SELECT, WITH and EXPLAIN; to change "
+                          "a trace, open a copy of it in sqlite3");
+}
+
+static bool explain_failure(Query *query, const char *sql, Error *err)
+{
+    int status = sqlite3_errcode(query->db);
+    const char *cause = database_failure(query->db);
+    if (status == SQLITE_INTERRUPT)
+        return error_set(err, "the query was cancelled");
+    if (status == SQLITE_CORRUPT)
+        return format_damaged(query->path, cause, err);
+    if (status == SQLITE_AUTH || status == SQLITE_READONLY || strstr(cause, "cannot modify"))
+        return refuse_change(err);
+    Text message = {0};
+    text_add(&message, cause);
+    hint_add(&message, query->db, sql);
+    error_set(err, "%s", message.bytes);
+    text_free(&message);
+    return false;
+}
+
+static bool prepare(Query *query, const char *sql, const char **rest, Error *err)
+{
+    const char *tail = NULL;
+    if (!*sql)
+        return error_set(err, "there is no statement to run");
+    if (sqlite3_prepare_v2(query->db, sql, -1, &query->statement, &tail) != SQLITE_OK)
+        return explain_failure(query, sql, err);
+    if (!sqlite3_stmt_readonly(query->statement) || !sqlite3_column_count(query->statement))
+        return refuse_change(err);
+    tail = skip_blanks(tail);
+    if (rest)
+        *rest = *tail ? tail : NULL;
+    else if (*tail)
+        return error_set(err, "there is more than one statement; run them one at a time");
+    return bind_parameters(query, err);
+}
+
+static void drop_statement(Query *query)
+{
+    sqlite3_finalize(query->statement);
+    query->statement = NULL;
+}
+
+bool query_start(Query *query, const char *sql, const char **rest, Progress *progress, Error *err)
+{
+    drop_statement(query);
+    query->progress = progress;
+    if (prepare(query, skip_blanks(sql), rest, err))
+        return true;
+    drop_statement(query);
+    return false;
+}
+
+int query_column_count(const Query *query)
+{
+    return sqlite3_column_count(query->statement);
+}
+
+const char *query_column_name(const Query *query, int column)
+{
+    return sqlite3_column_name(query->statement, column);
+}
+
+QueryStep query_next(Query *query, Error *err)
+{
+    int status = sqlite3_step(query->statement);
+    if (status == SQLITE_ROW || status == SQLITE_DONE)
+        return status == SQLITE_ROW ? QUERY_ROW : QUERY_DONE;
+    explain_failure(query, "", err);
+    return QUERY_FAILED;
+}
+
+QueryValue query_value(Query *query, int column)
+{
+    sqlite3_value *value = sqlite3_column_value(query->statement, column);
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER:
+        return (QueryValue){QUERY_INTEGER, .integer = sqlite3_value_int64(value)};
+    case SQLITE_FLOAT:
+        return (QueryValue){QUERY_REAL, .real = sqlite3_value_double(value)};
+    case SQLITE_TEXT: {
+        const char *text = (const char *)sqlite3_value_text(value);
+        if (!text)
+            memory_exhausted();
+        return (QueryValue){QUERY_TEXT, .text = text, .length = (size_t)sqlite3_value_bytes(value)};
+    }
+    case SQLITE_BLOB: {
+        const unsigned char *bytes = sqlite3_value_blob(value);
+        Text *digits = &query->hexadecimal;
+        text_clear(digits);
+        for (int i = 0; i < sqlite3_value_bytes(value); i++)
+            text_printf(digits, "%02x", bytes[i]);
+        return (QueryValue){QUERY_TEXT, .text = text_string(digits), .length = digits->length};
+    }
+    default:
+        return (QueryValue){QUERY_NULL, .text = NULL};
+    }
+}
