@@ -53,13 +53,7 @@ int main(int argc, char **argv)
     run_start();
     const Lane *lanes =
         lanes_create(options.streams, cudaStreamDefault, variant_is("broken") ? PAGEABLE : PINNED);
-
     while (run_lap())
         pump_chunks(lanes, variant_is("unchecked"));
-
-    bool right = true;
-    for (const Lane *lane = lanes; lane < lanes + options.streams; lane++)
-        right &= is_scrambled(lane->host, options.size, lane->seed, options.rounds,
-                              options.steps * options.repeat);
-    return run_finish(right);
+    return run_finish(lanes_hold_scrambled(lanes, options.steps));
 }

@@ -72,6 +72,15 @@ bool lanes_are_scrambled(const Lane *lanes, unsigned passes)
     return right;
 }
 
+bool lanes_hold_scrambled(const Lane *lanes, unsigned passes)
+{
+    bool right = true;
+    for (unsigned i = 0; i < lane_count; i++)
+        right &= is_scrambled(lanes[i].host, options.size, lanes[i].seed, options.rounds,
+                              passes * options.repeat);
+    return right;
+}
+
 bool lanes_are_folded(const Lane *lanes)
 {
     bool right = true;

@@ -35,6 +35,9 @@ uint32_t lane_counter(const Lane *lane);
 bool lane_is_scrambled(const Lane *lane, unsigned passes);
 bool lanes_are_scrambled(const Lane *lanes, unsigned passes);
 
+/* The same of `host`, for a workload that has downloaded its own results. */
+bool lanes_hold_scrambled(const Lane *lanes, unsigned passes);
+
 /* Whether every lane's `result` is one launch_fold of its pattern with --rounds. */
 bool lanes_are_folded(const Lane *lanes);
 

@@ -35,6 +35,14 @@ int64_t host_allocation_ns(void)
     return allocation_ns;
 }
 
+void pool_keep_memory(void)
+{
+    cudaMemPool_t pool = NULL;
+    uint64_t threshold = UINT64_MAX;
+    CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
+    CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
+}
+
 cudaStream_t stream_create(unsigned flags)
 {
     cudaStream_t stream = NULL;

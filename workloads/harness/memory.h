@@ -17,6 +17,9 @@ void *device_alloc(size_t bytes);
 /* The time spent in host_alloc. Pinning has a price, which a fix pays once. */
 int64_t host_allocation_ns(void);
 
+/* Keeps the pool of cudaMallocAsync from giving freed memory back at a sync. */
+void pool_keep_memory(void);
+
 cudaStream_t stream_create(unsigned flags);
 cudaEvent_t event_create(unsigned flags);
 

@@ -9,7 +9,8 @@
 #include <string.h>
 
 Options options;
-static const char *variant;
+static const Variant *variants;
+static size_t chosen;
 
 static const struct {
     const char *name;
@@ -22,7 +23,7 @@ static const struct {
     {"steps", &options.steps, 1000000, "steps of the main loop"},
     {"rounds", &options.rounds, 100000000, "length of a kernel, in rounds of about 2 ns"},
     {"host-us", &options.host_us, 1000000, "host work in a step, in microseconds"},
-    {"launches", &options.launches, 1000000000, "launches by each thread"},
+    {"launches", &options.launches, 1000000000, "kernel launches"},
     {"threads", &options.threads, MOST_STREAMS, "host threads"},
     {"repeat", &options.repeat, MOST_LAPS, "times to run the timed part; prints the median"},
 };
@@ -66,7 +67,7 @@ static void set_variant(const Workload *workload, const char *name)
 {
     for (size_t i = 0; i < variant_count(workload); i++) {
         if (strcmp(name, workload->variants[i].name) == 0) {
-            variant = workload->variants[i].name;
+            chosen = i;
             return;
         }
     }
@@ -75,6 +76,7 @@ static void set_variant(const Workload *workload, const char *name)
 
 void options_parse(const Workload *workload, int argc, char **argv)
 {
+    variants = workload->variants;
     options = workload->defaults;
     options.repeat = 1;
 
@@ -101,12 +103,17 @@ void options_require(bool condition, const char *message)
         run_fail(STATUS_USAGE, "%s", message);
 }
 
+size_t variant_index(void)
+{
+    return chosen;
+}
+
 const char *variant_name(void)
 {
-    return variant;
+    return variants[chosen].name;
 }
 
 bool variant_is(const char *name)
 {
-    return strcmp(variant, name) == 0;
+    return strcmp(variant_name(), name) == 0;
 }

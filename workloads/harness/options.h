@@ -3,6 +3,7 @@
 #define HARNESS_OPTIONS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { MOST_VARIANTS = 8, MOST_STREAMS = 64, MOST_LAPS = 1000 };
 
@@ -37,6 +38,7 @@ void options_parse(const Workload *workload, int argc, char **argv);
 /* Exits as for bad usage unless `condition` holds. */
 void options_require(bool condition, const char *message);
 
+size_t variant_index(void);
 const char *variant_name(void);
 bool variant_is(const char *name);
 
