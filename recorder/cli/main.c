@@ -32,7 +32,12 @@ static void print_usage(FILE *out)
     qsort(commands, COUNT_OF(commands), sizeof *commands, by_rank);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n'streamscope COMMAND --help' lists a command's options.\n", out);
+    fputs("\n'streamscope COMMAND --help' lists a command's options. The exit status is 0, 1 if "
+          "--fail-on\n"
+          "matches, or 2 for bad usage or input; record passes on its program's. Colour is for "
+          "terminals\n"
+          "only, and NO_COLOR turns it off.\n",
+          out);
 }
 
 static bool is_help(const char *argument)
@@ -61,6 +66,8 @@ static int dispatch(int argc, char **argv, Error *err)
         print_usage(stderr);
         return EXIT_BAD_INPUT;
     }
+    if (argc == 3 && strcmp(argv[1], "help") == 0)
+        return dispatch(3, (char *[]){argv[0], argv[2], "--help", NULL}, err);
     if (is_help(argv[1]) || strcmp(argv[1], "help") == 0) {
         print_usage(stdout);
         return 0;

@@ -17,7 +17,8 @@ const Layout summary_layouts[] = {
       {LINK(advice, texts)},
       {PLAIN(U32, step_count)},
       {LINK(step_name, texts)},
-      {PLAIN(U32, step_length)}}},
+      {PLAIN(U32, step_length)},
+      {PLAIN(U32, steps_overlap)}}},
 #undef Row
 #define Row Share
     {LAYOUT_OF("share_rows", summary.shares),
@@ -61,7 +62,10 @@ const Layout summary_layouts[] = {
 #define Row TextLane
     {LAYOUT_OF("text_lane_rows", summary.lanes),
      0,
-     {{LINK(stream, streams)}, {PLAIN(TIME, busy_ns)}, {LINK(cells, texts)}}},
+     {{LINK(stream, streams)},
+      {PLAIN(TIME, busy_ns)},
+      {LINK(cells, texts)},
+      {PLAIN(U32, is_migration)}}},
 #undef Row
     {0},
 };

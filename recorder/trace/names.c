@@ -75,5 +75,11 @@ Quantity names_share(int64_t part, int64_t whole)
 
 bool names_is_collective(const char *kernel)
 {
-    return text_starts_with(kernel, "nccl") || strstr(kernel, " nccl") || strstr(kernel, "nvshmem");
+    /* "all_reduce" alone would also catch reductions within one GPU. */
+    static const char *const marks[] = {" nccl", "nvshmem", "multimem_all_", "shot_all_reduce",
+                                        "cross_device_reduce"};
+    bool found = text_starts_with(kernel, "nccl");
+    for (size_t i = 0; i < COUNT_OF(marks) && !found; i++)
+        found = strstr(kernel, marks[i]) != NULL;
+    return found;
 }

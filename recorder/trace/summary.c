@@ -7,9 +7,10 @@ const char *const limit_labels[] = {"none",      "one-kernel",    "full-gpu",   
                                     "callbacks", "launch-rate",   "round-trips", "allocation",
                                     "start-up",  "host",          NULL};
 const char *const use_labels[] = {
-    "kernels",          "communication",  "copies",     "host callbacks", "host code",
-    "launch calls",     "copy calls",     "sync calls", "allocation",     "module loading",
-    "other CUDA calls", "launch latency", "tracing",    "unknown",        NULL};
+    "kernels",     "communication",  "copies",           "host callbacks",
+    "host code",   "launch calls",   "copy calls",       "sync calls",
+    "allocation",  "module loading", "other CUDA calls", "launch latency",
+    "page faults", "tracing",        "unknown",          NULL};
 const char *const view_labels[] = {"work", "idle", "critical_path", NULL};
 const Glyph lane_glyphs[] = {{'#', "kernel"},        {'>', "upload"},
                              {'<', "download"},      {'=', "memset or other copy"},

@@ -36,6 +36,7 @@ typedef enum {
     USE_MODULE_LOADS,
     USE_OTHER_CALLS,
     USE_LATENCY, /* the next operation was issued, and had not begun */
+    USE_PAGE_FAULTS,
     USE_TRACING,
     USE_UNKNOWN,
     USE_COUNT,
@@ -54,13 +55,14 @@ typedef struct {
     int64_t busy_ns;    /* with at least one operation running */
     int64_t overlap_ns; /* with at least two */
     uint32_t op_count;
-    uint32_t stream_count; /* that ran something */
+    uint32_t stream_count; /* of the program's own that ran something */
     Limit limit;
     TextId verdict; /* a sentence on the limit */
     TextId advice;  /* what to try against it */
     uint32_t step_count;
-    TextId step_name;     /* of the NVTX ranges that are the steps; 0 for a repeating pattern */
-    uint32_t step_length; /* of the pattern, in calls that issue work */
+    TextId step_name;       /* of the NVTX ranges that are the steps; 0 for a repeating pattern */
+    uint32_t step_length;   /* of the pattern, in calls that issue work */
+    uint32_t steps_overlap; /* most begin on the GPU long before the one before them ends */
 } Overview;
 
 typedef enum {
@@ -134,6 +136,7 @@ typedef struct {
     int64_t busy_ns;
     Id stream; /* 0 for all the streams that have no lane of their own */
     TextId cells;
+    uint32_t is_migration; /* the stream holds what unified memory moved by itself */
 } TextLane;
 
 typedef struct {

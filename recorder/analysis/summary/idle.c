@@ -169,7 +169,8 @@ static void explain_gap(Explainer *explainer, int64_t now_ns, const Op *op)
         idle->longest_start_ns = now_ns;
     }
     if (!op->call) {
-        charge(explainer, USE_UNKNOWN, &now_ns, op->start_ns);
+        charge(explainer, trace->op_forms.rows[op->form].migration ? USE_PAGE_FAULTS : USE_UNKNOWN,
+               &now_ns, op->start_ns);
         return;
     }
     Id thread = trace_call_form(trace, op->call)->thread;

@@ -6,6 +6,7 @@
 
 typedef struct {
     Id stream;
+    bool has_own_work; /* besides migrations */
     int64_t covered_ns;
     int64_t busy_ns;
     size_t cell; /* the first that has not ended */
@@ -89,6 +90,7 @@ void survey_draw_lanes(Survey *survey)
     for (Id i = 0; i < trace->ops.count; i++) {
         const Op *op = &trace->ops.rows[survey->ops[i]];
         const OpForm *form = &trace->op_forms.rows[op->form];
+        canvases[places[form->stream]].has_own_work |= !form->migration;
         paint(&canvases[places[form->stream]], edges_ns, op,
               glyph_of(form, survey_total(survey, op)->use));
     }
@@ -97,7 +99,8 @@ void survey_draw_lanes(Survey *survey)
         for (size_t cell = 0; cell < LANE_CELLS; cell++)
             cells[cell] =
                 character_of(canvases[i].glyph_ns[cell], edges_ns[cell + 1] - edges_ns[cell]);
-        TextLane lane = {canvases[i].busy_ns, canvases[i].stream, trace_intern_text(trace, cells)};
+        TextLane lane = {canvases[i].busy_ns, canvases[i].stream, trace_intern_text(trace, cells),
+                         !canvases[i].has_own_work};
         TABLE_ADD(trace->summary.lanes, lane);
     }
     free(places);

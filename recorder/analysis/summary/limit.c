@@ -30,7 +30,7 @@ typedef struct {
     const char *advice;
 } Judge;
 
-enum { READ_BACK_LIMIT_BYTES = 256 };
+enum { READ_BACK_LIMIT_BYTES = 256, LEAST_SPAN_NS = 50000 };
 
 static void add_kernel(Judge *judge, const Op *op, const OpForm *form)
 {
@@ -135,7 +135,7 @@ static Limit judge_launch_rate(Judge *judge)
     const Overview *overview = &judge->survey->overview;
     add_idle_opening(judge, "Launch-bound");
     text_printf(&judge->verdict,
-                ". It ran %s operations of about %s each, faster than the host issued them.",
+                ". Its %s operations take %s on average, less than the host needs to issue them.",
                 units_count(overview->op_count).text,
                 units_duration(overview->busy_ns / overview->op_count).text);
     judge->advice = judge->framework
@@ -148,17 +148,20 @@ static Limit judge_launch_rate(Judge *judge)
 static Limit judge_host(Judge *judge)
 {
     const Idle *idle = &judge->survey->idle;
-    int64_t allocation_ns = idle->use_ns[USE_ALLOCATION], load_ns = idle->use_ns[USE_MODULE_LOADS];
+    Use most = USE_HOST_CODE;
+    for (Use use = USE_HOST_CODE; use < USE_COUNT; use++)
+        most = idle->use_ns[use] > idle->use_ns[most] ? use : most;
+    Quantity waited = units_duration(idle->use_ns[most]);
     add_idle_opening(judge, "Host-bound");
-    if (allocation_ns > judge->idle_ns / 2) {
+    if (most == USE_ALLOCATION) {
         text_printf(&judge->verdict, ", and waited %s for the host to allocate and free memory.",
-                    units_duration(allocation_ns).text);
+                    waited.text);
         judge->advice = "allocate once and reuse the memory, or use cudaMallocAsync.";
         return LIMIT_ALLOCATION;
     }
-    if (load_ns > judge->idle_ns / 2) {
+    if (most == USE_MODULE_LOADS) {
         text_printf(&judge->verdict, ", and waited %s for its code to be loaded or compiled.",
-                    units_duration(load_ns).text);
+                    waited.text);
         judge->advice = "build for this GPU's architecture; to judge the rest, leave the start out "
                         "with --range.";
         return LIMIT_START_UP;
@@ -171,8 +174,11 @@ static Limit judge_host(Judge *judge)
                         "with a CPU profiler.";
         return LIMIT_HOST;
     }
-    text_printf(&judge->verdict, ", and waited %s for the host's own code.",
-                units_duration(idle->use_ns[USE_HOST_CODE]).text);
+    if (most != USE_HOST_CODE) {
+        text_printf(&judge->verdict, ", and lost %s to %s.", waited.text, use_labels[most]);
+        return LIMIT_HOST;
+    }
+    text_printf(&judge->verdict, ", and waited %s for the host's own code.", waited.text);
     judge->advice = "find that code with a CPU profiler, and prepare the next input in another "
                     "thread while the GPU works.";
     return LIMIT_HOST;
@@ -181,6 +187,8 @@ static Limit judge_host(Judge *judge)
 static Limit judge_idle(Judge *judge)
 {
     const Idle *idle = &judge->survey->idle;
+    if (idle->use_ns[USE_PAGE_FAULTS] > judge->idle_ns / 2)
+        return judge_migration(judge);
     if (idle->use_ns[USE_UNKNOWN] > judge->idle_ns / 2) {
         add_idle_opening(judge, "Mostly idle");
         text_add(&judge->verdict, ". The trace lacks the calls that would say why.");
@@ -189,8 +197,10 @@ static Limit judge_idle(Judge *judge)
     int64_t brief_ns = idle->short_ns + idle->round_trip_ns;
     if (brief_ns < judge->idle_ns / 2 || judge->survey->overview.op_count < 50)
         return judge_host(judge);
-    return idle->round_trip_ns > idle->short_ns ? judge_round_trips(judge)
-                                                : judge_launch_rate(judge);
+    /* A host that waits every few operations can never queue far enough ahead. */
+    bool waits_often = idle->round_trips >= judge->survey->overview.op_count / 8;
+    return waits_often || idle->round_trip_ns > idle->short_ns ? judge_round_trips(judge)
+                                                               : judge_launch_rate(judge);
 }
 
 /* "for 16.1 ms of 20.0 ms" */
@@ -265,6 +275,10 @@ static Limit judge_copies(Judge *judge)
 static Limit decide(Judge *judge)
 {
     const int64_t *work_ns = judge->survey->work_ns;
+    if (judge->span_ns < LEAST_SPAN_NS) {
+        text_add(&judge->verdict, "That is too little work to say what limits it.");
+        return LIMIT_NONE;
+    }
     if (find_thrash(judge))
         return judge_migration(judge);
     Use most = USE_KERNELS;

@@ -10,7 +10,8 @@
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
-    int64_t done_ns; /* when the last operation that it issued ended; 0 if it issued none */
+    int64_t began_ns; /* on the GPU */
+    int64_t done_ns;  /* when the last operation that it issued ended; 0 if it issued none */
 } Turn;
 
 /* In order, and not overlapping. */
@@ -47,7 +48,9 @@ static void follow_work(const Trace *trace, Turns *turns, Id process)
         int64_t issued_ns = trace->calls.rows[op->call].start_ns;
         at = turn_at(turns, issued_ns, at);
         if (at < turns->count && turns->items[at].start_ns <= issued_ns) {
-            turns->items[at].done_ns = MAX(turns->items[at].done_ns, op->end_ns);
+            Turn *turn = &turns->items[at];
+            turn->began_ns = turn->done_ns ? MIN(turn->began_ns, op->start_ns) : op->start_ns;
+            turn->done_ns = MAX(turn->done_ns, op->end_ns);
             inside++;
         }
     }
@@ -55,6 +58,16 @@ static void follow_work(const Trace *trace, Turns *turns, Id process)
         if (turns->items[i].done_ns)
             turns->items[kept++] = turns->items[i];
     turns->count = kept >= 2 && inside * 2 >= all ? kept : 0;
+}
+
+static bool mostly_overlap(const Turns *turns)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < turns->count; i++) {
+        const Turn *turn = &turns->items[i];
+        count += turn->began_ns + (turn->done_ns - turn->began_ns) / 2 < turn[-1].done_ns;
+    }
+    return count * 3 > turns->count;
 }
 
 /* The ranges of one thread whose names differ only in their numbers. */
@@ -132,11 +145,12 @@ static void turns_from_ranges(Survey *survey, Turns *turns)
     for (size_t i = 0; i < order.count; i++) {
         const Range *range = &trace->ranges.rows[order.items[i].id];
         if (!turns->count || range->start_ns >= turns->items[turns->count - 1].end_ns)
-            ARRAY_PUSH(*turns, (Turn){range->start_ns, range->end_ns, 0});
+            ARRAY_PUSH(*turns, (Turn){.start_ns = range->start_ns, .end_ns = range->end_ns});
     }
     follow_work(trace, turns, trace->threads.rows[best->thread].process);
     if (turns->count)
         survey->overview.step_name = best->stem;
+    survey->overview.steps_overlap = mostly_overlap(turns);
     free(order.items);
     map_free(&positions);
     free(families.items);
@@ -231,9 +245,12 @@ static void turns_from_pattern(Survey *survey, Turns *turns)
         if (turns->count)
             turns->items[turns->count - 1].end_ns = start_ns;
         const Call *last = &trace->calls.rows[calls[MIN(i - lead + period, count) - 1]];
-        ARRAY_PUSH(*turns, (Turn){start_ns, last->end_ns, 0});
+        ARRAY_PUSH(*turns, (Turn){.start_ns = start_ns, .end_ns = last->end_ns});
     }
     follow_work(trace, turns, trace->threads.rows[issues.thread].process);
+    /* Repeats that run side by side are the chunks of a pipeline, not steps. */
+    if (mostly_overlap(turns))
+        turns->count = 0;
     if (turns->count)
         survey->overview.step_length = period;
     free(issues.calls.items);

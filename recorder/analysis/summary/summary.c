@@ -44,8 +44,8 @@ static void measure_busy(Survey *survey)
         Use use = survey_total(survey, op)->use;
         survey->work_ns[use] += survey_cover(&work_ends[use], op);
         survey->stream_busy_ns[form->stream] += survey_cover(&stream_ends[form->stream], op);
-        overview->stream_count += !seen[form->stream];
-        seen[form->stream] = true;
+        overview->stream_count += !seen[form->stream] && !form->migration;
+        seen[form->stream] |= !form->migration;
         Id gpu = gpu_rows[trace->streams.rows[form->stream].device];
         if (gpu)
             trace->summary.gpus.rows[gpu].busy_ns += survey_cover(&gpu_ends[gpu], op);

@@ -56,7 +56,7 @@ static int run(int argc, char **argv, Error *err)
 
 const Command diff_command = {
     .name = "diff",
-    .rank = 5,
+    .rank = 7,
     .summary = "Compare two runs: what a fix saved, and which findings went or came",
     .help = help,
     .run = run,

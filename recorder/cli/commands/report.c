@@ -15,7 +15,12 @@ static const char help[] =
     "  --brief            only the verdict, the findings and the notes\n"
     "  --all              every finding, kernel and step, not only the first few\n"
     "  --fail-on RULES    exit with 1 if a listed, certain finding is of one of these: rule\n"
-    "                     names, hazard, slowdown or any, joined by commas\n" REQUEST_COMMON_HELP;
+    "                     names, hazard, slowdown or any, joined by commas\n" REQUEST_COMMON_HELP
+    "\n"
+    "Rules:\n"
+    "  default-stream-barrier, pageable-copy, host-to-host-copy, blocking-copy, implicit-sync,\n"
+    "  excess-sync, callback-queue, shared-queue, launch-blocking, launch-bound, managed-thrash,\n"
+    "  race, failed-call, pitch-mismatch, callback-data, host-buffer-reused, unrecorded-event\n";
 
 static const char *const format_labels[] = {"text", "json", "warnings", NULL};
 static void (*const writers[])(const Report *, FILE *) = {report_write_text, report_write_json,

@@ -5,7 +5,7 @@
 #include "cli/report/wording.h"
 #include "trace/names.h"
 
-enum { NAME_COLUMNS = 34, LANE_COLUMNS = 11, STEPS_SHOWN = 4, PARTS_SHOWN = 5 };
+enum { NAME_COLUMNS = 36, LANE_COLUMNS = 9, STEPS_SHOWN = 4, PARTS_SHOWN = 5 };
 
 /* Parts under a hundredth of the span are left out, unless the user asks for all. */
 static bool is_shown(const Report *report, int64_t time_ns, size_t shown, size_t limit)
@@ -26,7 +26,7 @@ static void put_row(const Terminal *terminal, const Report *report, size_t inden
     terminal_put(terminal, STYLE_PLAIN, "%*s", (int)indent, "");
     terminal_cell(terminal, STYLE_PLAIN, name, NAME_COLUMNS - indent);
     terminal_put(terminal, STYLE_PLAIN, " %8s %5s", units_duration(time_ns).text,
-                 names_share(time_ns, report->span_ns).text);
+                 time_ns > report->span_ns ? "" : names_share(time_ns, report->span_ns).text);
 }
 
 static void print_total(const Terminal *terminal, const Report *report, const Total *total)
@@ -43,6 +43,8 @@ static void print_total(const Terminal *terminal, const Report *report, const To
         double rate = (double)total->bytes / (double)total->time_ns;
         terminal_put(terminal, STYLE_DIM, ", %.*f GB/s", rate < 0.1 ? 3 : rate < 100, rate);
     }
+    if (total->time_ns > report->span_ns)
+        terminal_put(terminal, STYLE_DIM, ", side by side");
     if (total->pageable_ns > total->time_ns / 2)
         terminal_put(terminal, STYLE_DIM, ", %spageable",
                      total->pageable_ns < total->time_ns ? "mostly " : "");
@@ -57,7 +59,9 @@ static void print_work(const Terminal *terminal, const Report *report, const Sha
     size_t shown = 0, limit = share->use == USE_KERNELS ? 3 : 2;
     TABLE_EACH (id, summary->totals) {
         const Total *total = &summary->totals.rows[id];
-        if (total->use == share->use && is_shown(report, total->time_ns, shown++, limit))
+        /* A kernel may be a large part of the kernels and a small one of the span. */
+        int64_t weight_ns = total->time_ns < share->time_ns / 20 ? total->time_ns : share->time_ns;
+        if (total->use == share->use && is_shown(report, weight_ns, shown++, limit))
             print_total(terminal, report, total);
     }
 }
@@ -150,15 +154,19 @@ static void print_steps_heading(const Terminal *terminal, const Report *report, 
 {
     const Overview *overview = report->overview;
     Text text = {0};
-    text_printf(&text, "%s steps", units_count(overview->step_count).text);
+    Quantity count = units_count(overview->step_count);
     if (overview->step_name)
-        text_printf(&text, ", marked \"%s\"", trace_text(report->trace, overview->step_name));
+        text_printf(&text, "%s steps, marked \"%s\"", count.text,
+                    trace_text(report->trace, overview->step_name));
     else
-        text_printf(&text, ", each the same %s launches and copies",
+        text_printf(&text, "%s repeats of the same %s launches and copies", count.text,
                     units_count(overview->step_length).text);
+    if (overview->steps_overlap)
+        text_add(&text, "; they overlap, so each is timed from the end of the one before");
     print_heading(terminal, text.bytes);
     text_free(&text);
-    terminal_put(terminal, STYLE_DIM, "  %-16s%8s", "step", "time");
+    terminal_put(terminal, STYLE_DIM, "  %-16s%8s", overview->step_name ? "step" : "repeat",
+                 "time");
     for (Use use = 0; use < (Use)USE_WORK_COUNT; use++)
         if (used[use])
             terminal_put(terminal, STYLE_DIM, "  %8s", use_labels[use]);
@@ -196,15 +204,16 @@ static void add_lane_name(Text *text, const Report *report, const TextLane *lane
     const Stream *stream = &trace->streams.rows[lane->stream];
     const Device *device = &trace->devices.rows[stream->device];
     if (!lane->stream) {
-        text_printf(text, "%u others",
-                    report->overview->stream_count + 1 - trace->summary.lanes.count);
+        text_add(text, "the rest");
         return;
     }
     if (trace->processes.count > 1)
         text_printf(text, "pid %u ", trace->processes.rows[device->process].pid);
     if (trace->summary.gpus.count > trace->processes.count)
         text_printf(text, "GPU %u ", device->ordinal);
-    if (stream->kind == STREAM_LEGACY)
+    if (lane->is_migration)
+        text_add(text, "migration");
+    else if (stream->kind == STREAM_LEGACY)
         text_add(text, "default");
     else if (stream->name)
         text_add(text, trace_text(trace, stream->name));
@@ -239,7 +248,7 @@ static void print_timeline(const Terminal *terminal, const Report *report)
         add_lane_name(&text, report, &summary->lanes.rows[id]);
         columns = MAX(columns, MIN(terminal_columns(text.bytes), NAME_COLUMNS));
     }
-    columns = MAX(columns, LANE_COLUMNS - 2);
+    columns = MAX(columns, LANE_COLUMNS);
     Quantity start = units_duration(report->overview->start_ns);
     terminal_end_line(terminal);
     terminal_put(terminal, STYLE_BOLD, "%-*s", (int)columns + 3, "Timeline");
