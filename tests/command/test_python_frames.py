@@ -8,6 +8,8 @@ from pathlib import Path
 
 from harness import BUILD, ROOT
 
+PROBE = BUILD / "tests/lib/libpython_probe.so"
+
 
 def interpreters():
     """The first of each name that starts: version managers leave stubs for the ones turned off."""
@@ -24,9 +26,8 @@ class PythonFrames(unittest.TestCase):
     def test_stacks_agree_with_each_interpreter(self):
         for python in interpreters():
             with self.subTest(python=python):
-                result = subprocess.run(
-                    [python, ROOT / "tests/python/checks.py", BUILD / "tests/lib/libpython_probe.so"],
-                    capture_output=True, text=True, timeout=60)
+                result = subprocess.run([python, ROOT / "tests/python/checks.py", PROBE],
+                                        capture_output=True, text=True, timeout=60)
                 self.assertEqual(result.returncode, 0, result.stderr)
                 print(python, result.stderr.splitlines()[-1])
 
