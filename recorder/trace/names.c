@@ -11,6 +11,8 @@ void names_add_short(Text *text, const char *name)
     for (; *at; at++) {
         if (text_starts_with(at, anonymous)) {
             at += strlen(anonymous) - 1;
+        } else if (text_starts_with(at, "operator()")) {
+            at += strlen("operator()") - 1;
         } else if (*at == '<' || *at == '(') {
             if (depth++ == 0 && !end)
                 end = at;

@@ -7,7 +7,7 @@ static Use use_of(const Trace *trace, const OpForm *form)
 {
     if (form->kind == OP_CALLBACK)
         return USE_CALLBACKS;
-    if (form->kind != OP_KERNEL)
+    if (form->kind == OP_COPY || form->kind == OP_MEMSET)
         return form->direction == DIRECTION_PEER ? USE_COMMUNICATION : USE_COPIES;
     return names_is_collective(trace_text(trace, form->name)) ? USE_COMMUNICATION : USE_KERNELS;
 }

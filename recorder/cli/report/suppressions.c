@@ -15,7 +15,7 @@ static const char blanks[] = " \t";
 
 static RuleSet rules_named(const char *name)
 {
-    bool any = strcmp(name, "any") == 0 || strcmp(name, "*") == 0;
+    bool any = strcasecmp(name, "any") == 0 || strcmp(name, "*") == 0;
     RuleSet rules = 0;
     for (Rule rule = 0; rule < RULE_COUNT; rule++)
         if (any || strcasecmp(name, rule_labels[rule]) == 0 ||
