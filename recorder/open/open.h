@@ -27,4 +27,7 @@ bool open_traces(Trace *trace, char *const *paths, size_t count, const OpenOptio
  * itself. For any other file, open it and save it somewhere else first. */
 bool open_is_finished_trace(const char *path);
 
+/* Whether both exist and are one file, by whatever names. */
+bool open_is_same_file(const char *path, const char *other_path);
+
 #endif

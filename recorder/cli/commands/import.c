@@ -1,34 +1,22 @@
 /* `streamscope import`: another tool's trace, saved as one of ours. */
-#include <stdio.h>
-
 #include "cli/command.h"
-#include "open/open.h"
-#include "store/writer.h"
+#include "cli/convert.h"
 
 static int run(int argc, char **argv, Error *err)
 {
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'}, {0}};
-    const char *out = NULL;
-    for (int option; (option = command_next_option(argc, argv, ":o:", options, err)) != -1;) {
-        if (option != 'o')
-            return EXIT_BAD_INPUT;
-        out = optarg;
-    }
-    if (optind == argc || !out)
-        return command_usage_error(argv, err,
-                                   "name the file to read, and with -o the one to write");
-    Trace trace;
-    if (!open_trace(&trace, argv[optind], &(OpenOptions){0}, err))
-        return EXIT_BAD_INPUT;
-    bool ok = writer_save(&trace, out, false, err);
-    trace_free(&trace);
-    return ok ? 0 : EXIT_BAD_INPUT;
+    return convert_run(argc, argv, false, err);
 }
 
 const Command import_command = {
     .name = "import",
     .rank = 5,
     .summary = "Convert an Nsight Systems export or a PyTorch trace",
-    .help = "Usage: streamscope import FILE -o OUT\n",
+    .help = "Usage: streamscope import FILE... -o OUT [OPTION...]\n\n"
+            "Reads an Nsight Systems SQLite export, or a PyTorch trace in JSON, plain or gzipped,\n"
+            "and saves it with its findings as a streamscope trace. Several files, such as one for\n"
+            "each rank, become one trace. The other commands also take these files directly; an\n"
+            "imported one opens faster, and holds none of the original's environment.\n\n"
+            "Options:\n"
+            "  -o, --output OUT   The trace to write\n" CONVERT_OPTIONS_HELP,
     .run = run,
 };

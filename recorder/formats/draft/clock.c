@@ -1,24 +1,18 @@
 /* From a file's clock and order to the trace's. */
 #include <string.h>
 
-#include "base/sort.h"
 #include "formats/draft/api.h"
 #include "formats/draft/steps.h"
-
-/* How the rows of every timed table begin. */
-typedef struct {
-    int64_t start_ns;
-    int64_t end_ns;
-} Times;
+#include "formats/spans.h"
 
 typedef struct {
     AnyTable *table;
     size_t row_bytes;
 } Timed;
 
-static Times *times_at(Timed timed, Id id)
+static Span *times_at(Timed timed, Id id)
 {
-    return (Times *)((char *)timed.table->rows + id * timed.row_bytes);
+    return spans_at(timed.table, timed.row_bytes, id);
 }
 
 /* The median of a sample, which a few wild times cannot move. */
@@ -41,11 +35,11 @@ static bool is_near(int64_t time_ns, int64_t anchor_ns)
 }
 
 /* Widens `extent` to the rows that stay, and returns how many went. */
-static Id drop_impossible(Timed timed, int64_t anchor_ns, Times *extent)
+static Id drop_impossible(Timed timed, int64_t anchor_ns, Span *extent)
 {
     Id kept = 0;
     TABLE_EACH (id, *timed.table) {
-        Times times = *times_at(timed, id);
+        Span times = *times_at(timed, id);
         if (times.end_ns < times.start_ns || !is_near(times.start_ns, anchor_ns) ||
             !is_near(times.end_ns, anchor_ns))
             continue;
@@ -60,22 +54,10 @@ static Id drop_impossible(Timed timed, int64_t anchor_ns, Times *extent)
 }
 
 /* Rows that start together go by `rank`, so that the order in the file does not matter. */
-static void sort_by_start(const Draft *draft, Timed timed, int64_t (*rank)(const Draft *, Id))
+static void sort_by_start(const Draft *draft, Timed timed, SpanRank rank)
 {
     Id count = timed.table->count;
-    SortItem *items = memory_resize(NULL, count, sizeof *items);
-    for (Id i = 0; i < count; i++)
-        items[i] = (SortItem){times_at(timed, i + 1)->start_ns, i + 1};
-    sort_items(items, count);
-    for (Id first = 0, end = 1; first < count; first = end++) {
-        while (end < count && items[end].key == items[first].key)
-            end++;
-        if (end - first == 1)
-            continue;
-        for (Id i = first; i < end; i++)
-            items[i].key = rank(draft, items[i].id);
-        sort_items(items + first, end - first);
-    }
+    SortItem *items = spans_in_order(timed.table, timed.row_bytes, rank, draft);
     /* In place, cycle by cycle, with row 0 as the spare. */
     for (Id first = 1; first <= count; first++) {
         if (items[first - 1].id == first)
@@ -92,14 +74,16 @@ static void sort_by_start(const Draft *draft, Timed timed, int64_t (*rank)(const
 }
 
 /* Correlation ids rise as calls begin, and a driver call may share that of its runtime call. */
-static int64_t call_rank(const Draft *draft, Id call)
+static int64_t call_rank(const void *context, Id call)
 {
+    const Draft *draft = context;
     return (int64_t)draft->calls.rows[call].correlation * 2 +
            ((draft_call_form(draft, call)->flags & API_DRIVER) != 0);
 }
 
-static int64_t op_rank(const Draft *draft, Id op)
+static int64_t op_rank(const void *context, Id op)
 {
+    const Draft *draft = context;
     return draft->trace->ops.rows[op].call;
 }
 
@@ -116,7 +100,7 @@ void clock_settle(Draft *draft)
     for (size_t i = COUNT_OF(all); i-- > 0;)
         if (all[i].table->count)
             anchor_ns = typical_start(all[i]);
-    Times extent = {anchor_ns, anchor_ns};
+    Span extent = {anchor_ns, anchor_ns};
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         Id dropped = drop_impossible(all[i], anchor_ns, &extent);
         if (all[i].table == calls.table || all[i].table == ops.table)

@@ -3,9 +3,11 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "formats/draft/steps.h"
+#include "trace/labels.h"
 #include "trace/names.h"
 
 /* A range or a Python function. */
@@ -250,22 +252,36 @@ static bool prepares_kernel(const Sites *sites, Id call)
            trace_op_form(sites->trace, sites->details[call].op)->direction == DIRECTION_UPLOAD;
 }
 
+/* Calls of different sorts beside one kernel are different lines of the program. */
+static const char *noun_of(const Sites *sites, Id call)
+{
+    Direction direction = trace_op_form(sites->trace, sites->details[call].op)->direction;
+    CallKind kind = draft_call_form(sites->draft, call)->kind;
+    if (kind == CALL_COPY && (direction == DIRECTION_UPLOAD || direction == DIRECTION_DOWNLOAD))
+        return direction_labels[direction];
+    return kind == CALL_ALLOC ? "allocation" : call_kind_labels[kind];
+}
+
 static void name_after_kernel(Sites *sites, Map *stacks, Id call, Side side, TextId kernel)
 {
-    static const char *const sides[] = {"the launch of ", "before ", "after "};
+    static const char *const sides[] = {"of", "before", "after"};
     Trace *trace = sites->trace;
     Id *stack = &sites->details[call].stack;
     Stack own = trace->stacks.rows[*stack];
     if (own.site || !kernel)
         return;
-    Id bare = (Id)map_get(stacks, map_pair(side, kernel));
+    const char *noun = noun_of(sites, call);
+    uint64_t key = hash_bytes((uint64_t[]){(uintptr_t)noun, map_pair(side, kernel)}, 2 * sizeof key);
+    Id bare = (Id)map_get(stacks, key);
     if (!bare) {
         text_clear(&sites->text);
-        text_add(&sites->text, sides[side]);
+        text_printf(&sites->text, "the %s %s ", noun, sides[side]);
+        for (char *dash; (dash = strchr(sites->text.bytes, '-'));)
+            *dash = ' ';
         names_add_short(&sites->text, trace_text(trace, kernel));
         Id site = label_site(trace, trace_intern_text(trace, text_string(&sites->text)));
         bare = trace_intern_stack(trace, &(Stack){.site = site});
-        map_put(stacks, map_pair(side, kernel), bare);
+        map_put(stacks, key, bare);
     }
     own.site = trace->stacks.rows[bare].site;
     *stack = own.frame ? trace_intern_stack(trace, &own) : bare;

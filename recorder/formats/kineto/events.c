@@ -25,6 +25,7 @@ typedef enum {
     IN_DEVICES,
     IN_DEVICE,
     IN_SHAPE,
+    IN_OWN_EXPORT,
     IN_OTHER,
 } Place;
 
@@ -40,6 +41,7 @@ static const Key keys[] = {
     {IN_TOP, "deviceProperties", .opens = IN_DEVICES},
     {IN_TOP, "computeProperties", .opens = IN_DEVICES},
     {IN_TOP, "baseTimeNanoseconds", .field = FIELD_BASE_TIME},
+    {IN_TOP, "streamscope", .opens = IN_OWN_EXPORT},
     {IN_EVENT, "ph", .field = FIELD_PHASE},
     {IN_EVENT, "cat", .field = FIELD_CATEGORY},
     {IN_EVENT, "name", .field = FIELD_NAME},
@@ -79,6 +81,7 @@ typedef struct {
     Place opens; /* what the next value is, if it is an object or an array */
     int axes_left;
     bool has_events;
+    bool is_own_export;
     bool advanced; /* past a token, in this chunk */
     struct {
         const Key *key;
@@ -219,6 +222,7 @@ static int on_object(void *context)
     case IN_DEVICES:
         return enter(parser, IN_DEVICE);
     default:
+        parser->is_own_export |= parser->opens == IN_OWN_EXPORT;
         return enter(parser, parser->opens == IN_ARGUMENTS ? IN_ARGUMENTS : IN_OTHER);
     }
 }
@@ -298,9 +302,11 @@ bool events_read(EventReader *reader, const char *path, Progress *progress, Erro
     index_keys(&parser);
     yajl_handle yajl = yajl_alloc(&callbacks, NULL, &parser);
     yajl_config(yajl, yajl_dont_validate_strings, 1); /* the profiler copies names as they are */
-    bool ok = parse_chunks(&parser, yajl, chunks, path, err) &&
-              (parser.has_events ||
-               error_set(err, "%s is JSON, but not a PyTorch trace: it has no traceEvents", path));
+    bool ok = parse_chunks(&parser, yajl, chunks, path, err);
+    if (ok && !parser.has_events)
+        ok = error_set(err, "%s is JSON, but not a PyTorch trace: it has no traceEvents", path);
+    else if (ok && parser.is_own_export)
+        ok = error_set(err, "%s was exported for Perfetto; open the trace that it came from", path);
     yajl_free(yajl);
     chunks_close(chunks);
     for (size_t i = 0; i < COUNT_OF(parser.record.texts); i++)
