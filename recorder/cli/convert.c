@@ -38,8 +38,8 @@ static bool parse(Request *request, int argc, char **argv, Error *err)
     request->input_count = (size_t)(argc - optind);
     if (optind < argc && request->output)
         return true;
-    command_usage_error(argv, err,
-                        optind == argc ? "name the trace to read" : "name the file to write, with -o");
+    command_usage_error(
+        argv, err, optind == argc ? "name the trace to read" : "name the file to write, with -o");
     return false;
 }
 
@@ -73,7 +73,8 @@ static void print_outcome(const Trace *trace, const char *path, bool as_json)
                  units_count(trace->ops.count).text, names_plural(trace->ops.count),
                  units_count(trace->calls.count).text, names_plural(trace->calls.count));
     terminal_put(&terminal, STYLE_PLAIN, "%s",
-                 as_json ? "Open it at ui.perfetto.dev." : "Open it with 'streamscope report' or 'view'.");
+                 as_json ? "Open it at ui.perfetto.dev."
+                         : "Open it with 'streamscope report' or 'view'.");
     terminal_end_line(&terminal);
 }
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 /* The options of both, for their help. */
-#define CONVERT_OPTIONS_HELP                                                                   \
+#define CONVERT_OPTIONS_HELP                                                                 \
     "  -r, --range RANGE  Only a span of time (10ms:25ms, :1s, 2s:) or a named NVTX range\n" \
     "  -f, --force        Replace OUT if it exists\n"
 

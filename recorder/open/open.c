@@ -74,8 +74,9 @@ bool open_traces(Trace *trace, char *const *paths, size_t count, const OpenOptio
                  Error *err)
 {
     bool anew = options->reanalyse || options->range || count > 1;
-    if (count > 1 ? !load_together(trace, paths, count, options->progress, err)
-                  : !load(trace, paths[0], anew ? READ_ALL : options->depth, options->progress, err))
+    if (count > 1
+            ? !load_together(trace, paths, count, options->progress, err)
+            : !load(trace, paths[0], anew ? READ_ALL : options->depth, options->progress, err))
         return false;
     if (options->range) {
         Trace whole = *trace;

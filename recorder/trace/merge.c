@@ -55,18 +55,23 @@ bool trace_merge(Trace *merged, Trace *parts, size_t count, Error *err)
     trace_init_like(merged, &parts[0]);
     trace_info(merged)->origin_ns = origin_ns;
     if (origin_ns)
-        trace_note(merged, "These are %zu traces, placed by their machines' clocks, which may "
-                           "disagree by milliseconds.", count);
+        trace_note(merged,
+                   "These are %zu traces, placed by their machines' clocks, which may "
+                   "disagree by milliseconds.",
+                   count);
     else
-        trace_note(merged, "These are %zu traces. Not all say when they began, so they are shown "
-                           "as if they began together.", count);
+        trace_note(merged,
+                   "These are %zu traces. Not all say when they began, so they are shown "
+                   "as if they began together.",
+                   count);
     bool ok = true;
     Map pids = {0};
     for (size_t i = 0; i < count; i++) {
         int64_t shift_ns = origin_ns ? trace_info(&parts[i])->origin_ns - origin_ns : 0;
         if (ok && shift_ns > TRACE_TIME_LIMIT_NS - last_time(&parts[i]))
-            ok = error_set(err, "the traces are over %d days apart, so they are not of one job; "
-                                "open them one at a time, or use 'streamscope diff'",
+            ok = error_set(err,
+                           "the traces are over %d days apart, so they are not of one job; "
+                           "open them one at a time, or use 'streamscope diff'",
                            (int)(TRACE_TIME_LIMIT_NS / 86400000000000));
         if (ok) {
             Id first_process = merged->processes.count + 1;

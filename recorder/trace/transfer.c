@@ -170,7 +170,8 @@ static void copy_work(Copy *copy)
         const Call *row = &from->calls.rows[id];
         if (transfer->calls && !transfer->calls[id])
             continue;
-        Id form = copy_call_form(copy, row->form, accesses[trace_call_form(from, id)->first_access]);
+        Id form =
+            copy_call_form(copy, row->form, accesses[trace_call_form(from, id)->first_access]);
         copy->calls[id] = TABLE_ADD(copy->to->calls,
                                     (Call){row->start_ns + shift_ns, row->end_ns + shift_ns, form});
     }

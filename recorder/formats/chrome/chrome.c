@@ -107,8 +107,9 @@ static void write_op(Chrome *chrome, Id id, Span span)
     const OpForm *form = trace_op_form(trace, id);
     Json *json = &chrome->json;
     Id call = trace->ops.rows[id].call;
-    chrome->op_tids[id] = begin_slice(chrome, TRACK_STREAM, form->stream,
-                                      op_kind_labels[form->kind], trace_text(trace, form->name), span);
+    chrome->op_tids[id] =
+        begin_slice(chrome, TRACK_STREAM, form->stream, op_kind_labels[form->kind],
+                    trace_text(trace, form->name), span);
     json_integer(json, "id", id);
     json_integer(json, "stream", trace->streams.rows[form->stream].number);
     if (form->grid[0]) {

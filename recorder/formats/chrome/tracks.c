@@ -95,13 +95,10 @@ static void add_group_name(Text *text, const Trace *trace, uint32_t pid)
 
 static void add_lane_name(Text *text, const Trace *trace, const Lane *lane)
 {
-    static const char *const endings[] = {[TRACK_CALLS] = ": calls",
-                                          [TRACK_RANGES] = ": ranges",
-                                          [TRACK_OVERHEAD] = ": overhead",
-                                          [TRACK_STREAM] = "",
-                                          [TRACK_WAITS] = ": held up",
-                                          [TRACK_FAULTS] = "page faults",
-                                          [TRACK_FINDING] = ""};
+    static const char *const endings[] = {
+        [TRACK_CALLS] = ": calls", [TRACK_RANGES] = ": ranges", [TRACK_OVERHEAD] = ": overhead",
+        [TRACK_STREAM] = "",       [TRACK_WAITS] = ": held up", [TRACK_FAULTS] = "page faults",
+        [TRACK_FINDING] = ""};
     if (lane->kind == TRACK_FINDING) {
         const Finding *finding = &trace->results.findings.rows[lane->owner];
         text_printf(text, "%u. %s: ", lane->owner, rule_labels[finding->rule]);

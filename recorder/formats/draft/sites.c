@@ -34,8 +34,8 @@ typedef struct {
     CallDetail *details;
     Id *calls;          /* by thread, and then by start */
     size_t *thread_end; /* in `calls`, where the next thread's begin */
-    Map levels;         /* from an outer frame and a scope's name to 1 + its place in `known` */
-    ARRAY(Level) known;
+    Map levels;         /* from an outer frame and a scope's name to a row of `known` */
+    TABLE(Level) known;
     Text text;
 } Sites;
 
@@ -166,11 +166,11 @@ static Level enter_scope(Sites *sites, Level outer, Scope scope)
 {
     uint64_t key = map_pair(outer.frame, scope.name * 2 + scope.is_python);
     uint64_t place = map_get(&sites->levels, key);
-    Level level = place ? sites->known.items[place - 1] : describe_level(sites, outer, scope);
     if (!place) {
-        ARRAY_PUSH(sites->known, level);
-        map_put(&sites->levels, key, sites->known.count);
+        place = TABLE_ADD(sites->known, describe_level(sites, outer, scope));
+        map_put(&sites->levels, key, place);
     }
+    Level level = sites->known.rows[place];
     level.end_ns = scope.end_ns;
     return level;
 }
@@ -271,7 +271,8 @@ static void name_after_kernel(Sites *sites, Map *stacks, Id call, Side side, Tex
     if (own.site || !kernel)
         return;
     const char *noun = noun_of(sites, call);
-    uint64_t key = hash_bytes((uint64_t[]){(uintptr_t)noun, map_pair(side, kernel)}, 2 * sizeof key);
+    uint64_t key =
+        hash_bytes((uint64_t[]){(uintptr_t)noun, map_pair(side, kernel)}, 2 * sizeof key);
     Id bare = (Id)map_get(stacks, key);
     if (!bare) {
         text_clear(&sites->text);
@@ -314,12 +315,13 @@ static void assign_kernels(Sites *sites)
 void sites_assign(Draft *draft, CallDetail *details)
 {
     Sites sites = {draft, draft->trace, .details = details};
+    tables_init(&sites.known, sizeof sites.known);
     group_by_thread(&sites);
     assign_scopes(&sites);
     assign_kernels(&sites);
     free(sites.calls);
     free(sites.thread_end);
-    free(sites.known.items);
+    free(sites.known.rows);
     map_free(&sites.levels);
     text_free(&sites.text);
 }
