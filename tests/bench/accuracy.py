@@ -40,7 +40,8 @@ def measure_pair(pair: Pair, size: Size, key: str, arguments: Namespace) -> Entr
     entry: Entry = {"laps": laps}
     for run in (pair.broken, pair.fixed):
         entry[run.variant] = time_untraced(run, size, processes)
-        entry[f"{run.variant}_trace"] = campaign.record(run, f"{key}-{run.variant}", arguments, size)
+        name = f"{key}-{run.variant}"
+        entry[f"{run.variant}_trace"] = campaign.record(run, name, arguments, size)
     return entry
 
 

@@ -26,7 +26,8 @@ def list_jobs(arguments: Namespace) -> Iterator[campaign.Job]:
     for number in range(1, max(arguments.runs, safe_runs) + 1):
         for run in HAZARDOUS + SAFE:
             if number <= (arguments.runs if run.hazards else safe_runs):
-                yield campaign.recording_job(run, f"{run.program}-{run.variant}-{number}", arguments)
+                key = f"{run.program}-{run.variant}-{number}"
+                yield campaign.recording_job(run, key, arguments)
 
 
 def score_run(run: Run, entries: list[Entry], folder: Path) -> tuple[list[str], bool]:

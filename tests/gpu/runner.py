@@ -22,7 +22,8 @@ class Failure(Exception):
     """One command failed. The others can still run."""
 
 
-def execute(command: list[Any], statuses: tuple[int, ...] = (0,), timeout_s: float = TIMEOUT_S) -> str:
+def execute(command: list[Any], statuses: tuple[int, ...] = (0,),
+            timeout_s: float = TIMEOUT_S) -> str:
     words = [str(word) for word in command]
     try:
         process = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
