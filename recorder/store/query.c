@@ -151,10 +151,11 @@ static bool bind_parameters(Query *query, Error *err)
     return true;
 }
 
-/* Past white space, comments and semicolons. */
+/* Past a byte-order mark, white space, comments and semicolons. */
 static const char *skip_blanks(const char *sql)
 {
     for (;;) {
+        sql += text_starts_with(sql, "\xef\xbb\xbf") ? 3 : 0;
         sql += strspn(sql, " \t\r\n\f;");
         const char *closing = text_starts_with(sql, "--")   ? "\n"
                               : text_starts_with(sql, "/*") ? "*/"

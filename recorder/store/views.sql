@@ -1,4 +1,4 @@
--- What people query. These need SQLite 3.8.3, and no extension.
+-- What people query. These work in SQLite 3.31, with no extension.
 --
 -- Views of long tables look their other columns up in subqueries. A query then pays only for the
 -- columns that it names, and SQLite need not copy the whole view to the right of a LEFT JOIN.
@@ -10,7 +10,8 @@ SELECT i.source, (SELECT text FROM texts WHERE id = i.program_id) AS program,
   nullif(i.origin_ns, 0) AS origin_ns, v.start_ns, v.start_ns + v.duration_ns AS end_ns,
   v.duration_ns AS span_ns, v.busy_ns, v.overlap_ns, o.saving_ns, o.possible_saving_ns,
   o.replayed_span_ns, i.analysed, i.cut_short, i.lost_records,
-  (SELECT text FROM texts WHERE id = v.verdict_id) AS verdict
+  (SELECT text FROM texts WHERE id = v.verdict_id) AS verdict,
+  (SELECT text FROM texts WHERE id = v.advice_id) AS advice
 FROM info i LEFT JOIN overview v LEFT JOIN outlook o;
 
 CREATE VIEW notes AS
@@ -321,6 +322,12 @@ SELECT CASE t.measure WHEN 'op-wait' THEN 'gpu' ELSE 'host' END AS side,
 FROM tally_rows t LEFT JOIN sites s ON s.id = t.site_id
 WHERE t.measure IN ('op-wait', 'call-wait')
 GROUP BY 1, 2, 3, 4, 5 ORDER BY 7 DESC;
+
+CREATE VIEW steps AS
+SELECT s.number AS step, s.start_ns, s.start_ns + s.duration_ns AS end_ns, s.duration_ns, s.busy_ns,
+  s.kernel_ns, s.communication_ns, s.copy_ns, s.callback_ns,
+  (SELECT text FROM texts WHERE id = s.top_kernel_id) AS top_kernel
+FROM step_rows s;
 
 CREATE VIEW overlap AS
 SELECT c.gpu, c.running, c.total_ns,
