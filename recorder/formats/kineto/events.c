@@ -105,24 +105,46 @@ static void index_keys(Parser *parser)
     }
 }
 
+/* Most keys have two or three letters, for which calling memcmp() costs more than this. */
+static bool is_same(const char *name, const unsigned char *bytes, size_t length)
+{
+    while (length > 0 && name[length - 1] == (char)bytes[length - 1])
+        length--;
+    return length == 0;
+}
+
 static int on_key(void *context, const unsigned char *bytes, size_t length)
 {
     Parser *parser = context;
     Place place = parser->places[parser->depth];
     parser->field = FIELD_NONE;
     parser->opens = IN_FILE;
-    if (length == 0)
+    if (length == 0 || place == IN_OTHER)
         return true;
     for (size_t slot = slot_of(place, (const char *)bytes, length); parser->slots[slot].key;
          slot = (slot + 1) % KEY_SLOTS) {
         const Key *key = parser->slots[slot].key;
         if (parser->slots[slot].length == length && key->place == place &&
-            memcmp(key->name, bytes, length) == 0) {
+            is_same(key->name, bytes, length)) {
             parser->field = key->field;
             parser->opens = key->opens;
             break;
         }
     }
+    return true;
+}
+
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+/* Returns false once there are 19. */
+static bool add_digit(uint64_t *digits, char digit)
+{
+    if (*digits >= 1000000000000000000)
+        return false;
+    *digits = *digits * 10 + (uint64_t)(digit - '0');
     return true;
 }
 
@@ -133,21 +155,14 @@ static bool parse_scaled(const char *text, size_t length, int decimals, int64_t 
     const char *at = text, *end = text + length;
     bool negative = at < end && *at == '-';
     uint64_t digits = 0;
-    int count = 0, scale = decimals;
-    bool in_fraction = false;
-    for (at += negative; at < end && *at != 'e' && *at != 'E'; at++) {
-        if (*at == '.') {
-            in_fraction = true;
-        } else if (*at < '0' || *at > '9') {
-            return false;
-        } else if (count < 19) {
-            digits = digits * 10 + (uint64_t)(*at - '0');
-            count += digits > 0;
-            scale -= in_fraction;
-        } else {
-            scale += !in_fraction;
-        }
-    }
+    int scale = decimals;
+    for (at += negative; at < end && is_digit(*at); at++)
+        scale += !add_digit(&digits, *at);
+    if (at < end && *at == '.')
+        for (at++; at < end && is_digit(*at); at++)
+            scale -= add_digit(&digits, *at);
+    if (at < end && *at != 'e' && *at != 'E')
+        return false;
     if (at < end) {
         char exponent[6] = "";
         memcpy(exponent, at + 1, MIN((size_t)(end - at - 1), sizeof exponent - 1));
@@ -187,6 +202,11 @@ static int on_string(void *context, const unsigned char *bytes, size_t length)
     Field field = parser->field;
     if (field == FIELD_NONE || field >= FIELD_START) /* old files quote some numbers */
         return on_number(context, (const char *)bytes, length);
+    /* Half of all events are flows, which repeat what the correlation ids say. */
+    if (field == FIELD_PHASE && length > 0 && bytes[0] != 'X' && bytes[0] != 'M') {
+        parser->places[parser->depth] = IN_OTHER;
+        return true;
+    }
     Text *text = &parser->record.texts[field];
     text->length = 0;
     text_add_bytes(text, (const char *)bytes, MIN(length, TRACE_TEXT_LIMIT_BYTES));

@@ -1,4 +1,4 @@
-/* Streams the events of a Chrome trace, plain or gzipped, in constant memory. It keeps the fields
+/* Streams the spans and the metadata of a Chrome trace, plain or gzipped, in constant memory. It keeps the fields
  * that PyTorch's profiler writes, in whatever order they come. */
 #ifndef FORMATS_KINETO_EVENTS_H
 #define FORMATS_KINETO_EVENTS_H

@@ -139,8 +139,10 @@ static void take_nvtx(Nsys *nsys, sqlite3_value **row)
 {
     enum { TYPE = END + 1, TID, TEXT, TEXT_ID };
     enum { MARK = 34, THREAD_NAME = 39, PUSH_POP = 59, START_END = 60 };
+    enum { TEXT_FILE_PUSH_POP = 70, TEXT_FILE_START_END = 71 };
     uint32_t type = value_u32(row[TYPE]);
-    if (type != MARK && type != THREAD_NAME && type != PUSH_POP && type != START_END)
+    if (type != MARK && type != THREAD_NAME && type != PUSH_POP && type != START_END &&
+        type != TEXT_FILE_PUSH_POP && type != TEXT_FILE_START_END)
         return;
     Range range = {.start_ns = sqlite3_value_int64(row[START]),
                    .kind = type == MARK ? RANGE_MARK : RANGE_NVTX,
