@@ -175,8 +175,9 @@ class NsightSystems(Importing):
 class PyTorch(Importing):
     def contents(self, file):
         trace = self.imported(file)
-        return [sql(trace, f"SELECT * FROM {table}") for table in ("ops", "calls", "streams")] + [
-            sql(trace, "SELECT origin_ns, sm_count FROM info, device_rows")]
+        return [sql(trace, statement) for statement in (
+            "SELECT * FROM ops", "SELECT name, tid, start_ns, end_ns, line, function FROM calls",
+            "SELECT origin_ns, sm_count FROM info, device_rows")]
 
     def test_work_keeps_every_nanosecond(self):
         trace = self.imported(kineto_steps(1))

@@ -1,5 +1,5 @@
-/* Streams the spans and the metadata of a Chrome trace, plain or gzipped, in constant memory. It keeps the fields
- * that PyTorch's profiler writes, in whatever order they come. */
+/* Streams the spans and the metadata of a Chrome trace, plain or gzipped, in constant memory. It
+ * keeps the fields that PyTorch's profiler writes, in whatever order they come. */
 #ifndef FORMATS_KINETO_EVENTS_H
 #define FORMATS_KINETO_EVENTS_H
 
