@@ -1,10 +1,13 @@
 #include "base/memory.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-enum { ARENA_BLOCK_BYTES = 64 * 1024 };
+enum { ARENA_BLOCK_BYTES = 64 * 1024, HUGE_BLOCK_BYTES = 32 << 20 };
 
 typedef struct ArenaBlock {
     struct ArenaBlock *next;
@@ -25,14 +28,26 @@ static void *checked(void *block)
     return block;
 }
 
+/* Filling a large block through 4 KiB pages takes longer than most work on it. The advice covers
+ * the block's whole mapping, since realloc() must copy one that is split. */
+static void *with_huge_pages(void *block, size_t size_bytes)
+{
+    if (size_bytes >= HUGE_BLOCK_BYTES) {
+        size_t offset = (uintptr_t)block % (size_t)getpagesize();
+        madvise((char *)block - offset, offset + malloc_usable_size(block), MADV_HUGEPAGE);
+    }
+    return block;
+}
+
 void *memory_zeroed(size_t count, size_t size_bytes)
 {
-    return checked(calloc(MAX(count, 1), size_bytes));
+    return with_huge_pages(checked(calloc(MAX(count, 1), size_bytes)), count * size_bytes);
 }
 
 void *memory_resize(void *block, size_t count, size_t size_bytes)
 {
-    return checked(reallocarray(block, MAX(count, 1), size_bytes));
+    return with_huge_pages(checked(reallocarray(block, MAX(count, 1), size_bytes)),
+                           count * size_bytes);
 }
 
 char *memory_copy_text(const char *text)

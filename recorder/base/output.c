@@ -25,6 +25,8 @@ static void remove_draft_and_end(int signal_number)
 static void guard_draft(const char *draft_path)
 {
     open_draft = draft_path;
+    signal(SIGXFSZ,
+           SIG_IGN); /* so that a limit on file size fails the write, as a full disk does */
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
         struct sigaction action;
         if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL) {

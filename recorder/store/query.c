@@ -5,6 +5,7 @@
 #include "store/format.h"
 #include "store/hint.h"
 #include "store/rollup/rollup.h"
+#include "store/shortcut/shortcut.h"
 #include "store/writer.h"
 
 extern const char store_views_sql[];
@@ -18,6 +19,7 @@ typedef struct {
 
 struct Query {
     sqlite3 *db;
+    Shortcut *shortcut;
     char *path;
     sqlite3_stmt *statement;
     Progress *progress;
@@ -80,14 +82,13 @@ static Query *adopt(sqlite3 *db, const char *path, Error *err)
         return NULL;
     }
     Query *query = memory_zeroed(1, sizeof *query);
-    *query = (Query){.db = db, .path = memory_copy_text(path)};
-    sqlite3_exec(db, "PRAGMA cache_size = -65536; PRAGMA threads = 2; PRAGMA query_only = 1", NULL,
+    *query = (Query){.db = db, .shortcut = shortcut_open(db), .path = memory_copy_text(path)};
+    sqlite3_exec(db, "PRAGMA cache_size = -32768; PRAGMA threads = 2; PRAGMA query_only = 1", NULL,
                  NULL, NULL);
     sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     sqlite3_set_authorizer(db, authorize, NULL);
-    sqlite3_progress_handler(db, STEPS_BETWEEN_CHECKS, is_cancelled, query);
     return query;
 }
 
@@ -114,6 +115,7 @@ void query_close(Query *query)
     if (!query)
         return;
     sqlite3_finalize(query->statement);
+    shortcut_close(query->shortcut);
     sqlite3_close(query->db);
     for (size_t i = 0; i < query->parameters.count; i++) {
         free(query->parameters.items[i].name);
@@ -175,9 +177,10 @@ static bool refuse_change(Error *err)
 
 static bool explain_failure(Query *query, const char *sql, Error *err)
 {
-    int status = sqlite3_errcode(query->db);
-    const char *cause = database_failure(query->db);
-    if (status == SQLITE_INTERRUPT)
+    sqlite3 *db = query->statement ? sqlite3_db_handle(query->statement) : query->db;
+    int status = sqlite3_errcode(db);
+    const char *cause = database_failure(db);
+    if (is_cancelled(query))
         return error_set(err, "the query was cancelled");
     if (status == SQLITE_CORRUPT)
         return format_damaged(query->path, cause, err);
@@ -205,6 +208,13 @@ static bool prepare(Query *query, const char *sql, const char **rest, Error *err
         *rest = *tail ? tail : NULL;
     else if (*tail)
         return error_set(err, "there is more than one statement; run them one at a time");
+    sqlite3_stmt *quicker = shortcut_prepare(query->shortcut, sql);
+    if (quicker) {
+        sqlite3_finalize(query->statement);
+        query->statement = quicker;
+        sqlite3_progress_handler(sqlite3_db_handle(quicker), STEPS_BETWEEN_CHECKS, is_cancelled,
+                                 query);
+    }
     return bind_parameters(query, err);
 }
 
@@ -218,6 +228,7 @@ bool query_start(Query *query, const char *sql, const char **rest, Progress *pro
 {
     drop_statement(query);
     query->progress = progress;
+    sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, is_cancelled, query);
     if (prepare(query, skip_blanks(sql), rest, err))
         return true;
     drop_statement(query);

@@ -108,6 +108,10 @@ static void reject_row(sqlite3_context *context, const Scan *scan, const char *c
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
 {
     Scan *scan = sqlite3_user_data(context);
+    if (!scan->row) { /* people's SQL shares the connection */
+        sqlite3_result_error(context, "no such function: take_row", -1);
+        return;
+    }
     if (sqlite3_value_int64(values[0]) != scan->next || scan->next == scan->end) {
         reject_row(context, scan, "id");
         return;
@@ -185,6 +189,7 @@ bool scan_rows(Scan *scan, size_t table, Id first, Id count, void *rows, Error *
     sqlite3_bind_int64(scan->select, 1, scan->next);
     sqlite3_bind_int64(scan->select, 2, scan->end);
     sqlite3_step(scan->select);
+    scan->row = NULL;
     if (sqlite3_reset(scan->select) != SQLITE_OK)
         return error_set(err, "%s", database_failure(scan->db));
     return scan->next == scan->end ||
