@@ -1,0 +1,271 @@
+#include "analysis/hazards/clocks.h"
+
+/* Merging may read this many ticks for each node, and this many may be held at once. A trace needs
+ * thousands of streams with pending work, all waiting for each other, to come near either. */
+enum { TICKS_PER_NODE = 512, SPARE_TICKS = 1 << 28, HELD_TICK_LIMIT = 1 << 27 };
+
+/* The last node of a stream that is followed. */
+typedef struct {
+    Id stream;
+    Id node;
+} Tick;
+
+typedef struct {
+    Tick *ticks; /* by stream */
+    uint32_t count;
+    uint32_t holders;
+    uint64_t merged_in; /* the last merge that read it */
+} Clock;
+
+typedef struct {
+    Id clock;         /* 0 is the empty one; may lack the node's own tick */
+    uint32_t readers; /* edges to nodes still to come, and the visit */
+} NodeState;
+
+struct Clocks {
+    const Trace *trace;
+    const Graph *graph;
+    const int64_t *known_ns;
+    NodeState *nodes;
+    ARRAY(Clock) all;
+    ARRAY(Id) unused;
+    Id visited;
+    Id visited_stream;
+    int64_t now_ns;
+    int64_t budget_ticks;
+    size_t held_ticks;
+
+    /* The merge in progress. */
+    uint64_t merge;
+    Id *latest;        /* by stream */
+    uint64_t *present; /* a bit for each stream */
+    size_t first_word, end_word, present_count;
+};
+
+static bool is_from_host(const Edge *edge)
+{
+    return edge->kind == EDGE_ISSUE;
+}
+
+/* 0 for nodes that are not in a stream's own order: joins, and those inside a graph launch. */
+static Id stream_of(const Clocks *clocks, Id node)
+{
+    const Trace *trace = clocks->trace;
+    Node row = clocks->graph->nodes[node];
+    if (row.kind == NODE_ENTRY)
+        return trace_call_form(trace, row.id)->stream;
+    if (row.kind != NODE_OP)
+        return 0;
+    const Edge *edge = &clocks->graph->edges[row.first_edge];
+    bool has_edges = row.first_edge != clocks->graph->nodes[node + 1].first_edge;
+    return has_edges && edge->kind != EDGE_GRAPH ? trace_op_form(trace, row.id)->stream : 0;
+}
+
+static bool is_pending(const Clocks *clocks, Id node)
+{
+    return clocks->known_ns[node] > clocks->now_ns;
+}
+
+static bool clock_follows(const Clock *clock, Id stream, Id node)
+{
+    size_t low = 0;
+    for (size_t high = clock->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (clock->ticks[middle].stream < stream)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < clock->count && clock->ticks[low].stream == stream &&
+           clock->ticks[low].node >= node;
+}
+
+static Id hold(Clocks *clocks, Id clock)
+{
+    clocks->all.items[clock].holders += clock != 0;
+    return clock;
+}
+
+static void release(Clocks *clocks, Id id)
+{
+    Clock *clock = &clocks->all.items[id];
+    if (!id || --clock->holders)
+        return;
+    clocks->held_ticks -= clock->count;
+    free(clock->ticks);
+    *clock = (Clock){0};
+    ARRAY_PUSH(clocks->unused, id);
+}
+
+static void finish_reading(Clocks *clocks, Id node)
+{
+    if (!--clocks->nodes[node].readers)
+        release(clocks, clocks->nodes[node].clock);
+}
+
+static inline void merge_tick(Clocks *clocks, Tick tick)
+{
+    if (!clocks->latest[tick.stream]) {
+        clocks->present[tick.stream / 64] |= (uint64_t)1 << tick.stream % 64;
+        clocks->first_word = MIN(clocks->first_word, tick.stream / 64);
+        clocks->end_word = MAX(clocks->end_word, tick.stream / 64 + 1);
+        clocks->present_count++;
+    }
+    clocks->latest[tick.stream] = MAX(clocks->latest[tick.stream], tick.node);
+}
+
+static void merge_node(Clocks *clocks, Id node)
+{
+    Id stream = stream_of(clocks, node);
+    if (stream)
+        merge_tick(clocks, (Tick){stream, node});
+    Clock *clock = &clocks->all.items[clocks->nodes[node].clock];
+    if (clock->merged_in == clocks->merge)
+        return;
+    clock->merged_in = clocks->merge;
+    clocks->budget_ticks -= clock->count;
+    for (uint32_t i = 0; i < clock->count; i++)
+        merge_tick(clocks, clock->ticks[i]);
+}
+
+/* Returns the clock of all that was merged, held once. */
+static Id end_merge(Clocks *clocks)
+{
+    Clock clock = {.ticks = memory_resize(NULL, clocks->present_count + 1, sizeof(Tick)),
+                   .holders = 1};
+    for (size_t word = clocks->first_word; word < clocks->end_word; word++) {
+        for (uint64_t bits = clocks->present[word]; bits; bits &= bits - 1) {
+            Id stream = (Id)(word * 64) + (Id)__builtin_ctzll(bits);
+            if (is_pending(clocks, clocks->latest[stream]))
+                clock.ticks[clock.count++] = (Tick){stream, clocks->latest[stream]};
+            clocks->latest[stream] = 0;
+        }
+        clocks->present[word] = 0;
+        clocks->budget_ticks--;
+    }
+    clocks->merge++;
+    clocks->first_word = SIZE_MAX;
+    clocks->end_word = clocks->present_count = 0;
+    clocks->held_ticks += clock.count;
+
+    if (!clocks->unused.count) {
+        ARRAY_PUSH(clocks->all, clock);
+        return (Id)clocks->all.count - 1;
+    }
+    Id id = clocks->unused.items[--clocks->unused.count];
+    clocks->all.items[id] = clock;
+    return id;
+}
+
+/* The node's clock with its own tick in it, made once for all the streams that wait for it. */
+static Id whole_clock(Clocks *clocks, Id node)
+{
+    Id stream = stream_of(clocks, node), old = clocks->nodes[node].clock;
+    if (stream && !clock_follows(&clocks->all.items[old], stream, node)) {
+        merge_node(clocks, node);
+        clocks->nodes[node].clock = end_merge(clocks);
+        release(clocks, old);
+    }
+    return clocks->nodes[node].clock;
+}
+
+static Id make_clock(Clocks *clocks, Id node)
+{
+    Id stream = stream_of(clocks, node), own = 0, other = 0;
+    size_t other_count = 0;
+    GRAPH_EACH_EDGE (edge, clocks->graph, node) {
+        if (is_from_host(edge) || !is_pending(clocks, edge->from))
+            continue;
+        if (stream && !own && stream_of(clocks, edge->from) == stream) {
+            own = edge->from;
+        } else {
+            other = edge->from;
+            other_count++;
+        }
+    }
+    if (!other_count)
+        return hold(clocks, clocks->nodes[own].clock);
+    if (other_count == 1 &&
+        (!own || clock_follows(&clocks->all.items[clocks->nodes[other].clock], stream, own)))
+        return hold(clocks, whole_clock(clocks, other));
+
+    GRAPH_EACH_EDGE (edge, clocks->graph, node) {
+        if (!is_from_host(edge) && is_pending(clocks, edge->from))
+            merge_node(clocks, edge->from);
+    }
+    return end_merge(clocks);
+}
+
+/* Counts the readers of each node that some wanted node depends on. The rest need no clock. */
+static void count_readers(Clocks *clocks)
+{
+    for (Id node = clocks->graph->count; node; node--) {
+        if (!clocks->nodes[node].readers)
+            continue;
+        GRAPH_EACH_EDGE (edge, clocks->graph, node)
+            clocks->nodes[edge->from].readers += !is_from_host(edge);
+    }
+}
+
+Clocks *clocks_create(const Trace *trace, const Graph *graph, const Ordering *ordering)
+{
+    size_t streams = (size_t)trace->streams.count + 1;
+    Clocks *clocks = memory_zeroed(1, sizeof *clocks);
+    *clocks = (Clocks){.trace = trace,
+                       .graph = graph,
+                       .known_ns = ordering->known_ns,
+                       .nodes = memory_zeroed((size_t)graph->count + 1, sizeof(NodeState)),
+                       .budget_ticks = (int64_t)graph->count * TICKS_PER_NODE + SPARE_TICKS,
+                       .merge = 1,
+                       .latest = memory_zeroed(streams, sizeof(Id)),
+                       .present = memory_zeroed(streams / 64 + 1, sizeof(uint64_t)),
+                       .first_word = SIZE_MAX};
+    ARRAY_PUSH(clocks->all, (Clock){0});
+    return clocks;
+}
+
+void clocks_destroy(Clocks *clocks)
+{
+    for (size_t i = 0; i < clocks->all.count; i++)
+        free(clocks->all.items[i].ticks);
+    free(clocks->all.items);
+    free(clocks->unused.items);
+    free(clocks->nodes);
+    free(clocks->latest);
+    free(clocks->present);
+    free(clocks);
+}
+
+void clocks_want(Clocks *clocks, Id node)
+{
+    clocks->nodes[node].readers = 1;
+}
+
+bool clocks_visit(Clocks *clocks, Id node, int64_t now_ns)
+{
+    if (clocks->visited)
+        finish_reading(clocks, clocks->visited);
+    else
+        count_readers(clocks);
+    clocks->now_ns = now_ns;
+    while (clocks->visited < node) {
+        Id next = ++clocks->visited;
+        if (!clocks->nodes[next].readers)
+            continue;
+        clocks->nodes[next].clock = make_clock(clocks, next);
+        GRAPH_EACH_EDGE (edge, clocks->graph, next) {
+            if (!is_from_host(edge))
+                finish_reading(clocks, edge->from);
+        }
+        if (clocks->budget_ticks < 0 || clocks->held_ticks > HELD_TICK_LIMIT)
+            return false;
+    }
+    clocks->visited_stream = stream_of(clocks, node);
+    return true;
+}
+
+bool clocks_follows(const Clocks *clocks, Id stream, Id earlier)
+{
+    const Clock *clock = &clocks->all.items[clocks->nodes[clocks->visited].clock];
+    return stream == clocks->visited_stream || clock_follows(clock, stream, earlier);
+}

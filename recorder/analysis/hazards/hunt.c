@@ -1,0 +1,187 @@
+#include "analysis/hazards/hunt.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/sort.h"
+#include "base/units.h"
+#include "trace/names.h"
+
+void hunt_begin(Hunt *hunt, Trace *trace, const Graph *graph)
+{
+    *hunt = (Hunt){.trace = trace,
+                   .graph = graph,
+                   .first_finding = trace->results.findings.count + 1,
+                   .first_instance = trace->results.instances.count + 1};
+}
+
+/* Certain before possible, and then as they first happened: later ones often follow from those. */
+static void rank_findings(Hunt *hunt)
+{
+    Results *results = &hunt->trace->results;
+    Finding *findings = results->findings.rows + hunt->first_finding;
+    size_t count = results->findings.count + 1 - hunt->first_finding;
+    if (count < 2)
+        return;
+    SortItem *order = memory_zeroed(count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++) {
+        Id call = results->instances.rows[findings[i].worst].call;
+        order[i] = (SortItem){findings[i].confidence * 2 * TRACE_TIME_LIMIT_NS +
+                                  hunt->trace->calls.rows[call].start_ns,
+                              i};
+    }
+    sort_items(order, count);
+
+    Finding *unsorted =
+        memcpy(memory_zeroed(count, sizeof *findings), findings, count * sizeof *findings);
+    Id *new_ids = memory_zeroed(count, sizeof *new_ids);
+    for (uint32_t i = 0; i < count; i++) {
+        findings[i] = unsorted[order[i].id];
+        new_ids[order[i].id] = hunt->first_finding + i;
+    }
+    for (Id id = hunt->first_instance; id <= results->instances.count; id++) {
+        Instance *instance = &results->instances.rows[id];
+        instance->finding = new_ids[instance->finding - hunt->first_finding];
+    }
+    free(new_ids);
+    free(unsorted);
+    free(order);
+}
+
+void hunt_end(Hunt *hunt)
+{
+    rank_findings(hunt);
+    ordering_free(&hunt->ordering);
+    allocations_free(&hunt->allocations);
+    map_free(&hunt->findings);
+    text_free(&hunt->message);
+    text_free(&hunt->fix);
+}
+
+const Ordering *hunt_ordering(Hunt *hunt)
+{
+    if (!hunt->ordering.known_ns)
+        ordering_compute(&hunt->ordering, hunt->trace, hunt->graph);
+    return &hunt->ordering;
+}
+
+const Allocations *hunt_allocations(Hunt *hunt)
+{
+    if (!hunt->has_allocations)
+        allocations_index(&hunt->allocations, hunt->trace);
+    hunt->has_allocations = true;
+    return &hunt->allocations;
+}
+
+bool hunt_add(Hunt *hunt, Rule rule, Confidence confidence, Instance instance)
+{
+    Trace *trace = hunt->trace;
+    Finding fresh = {.rule = rule,
+                     .confidence = confidence,
+                     .site = trace_call_site(trace, instance.call),
+                     .api = trace_call_form(trace, instance.call)->name,
+                     .other_site = trace_call_site(trace, instance.other_call),
+                     .other_api = trace_call_form(trace, instance.other_call)->name};
+    uint64_t one = map_pair(fresh.site, fresh.api),
+             other = map_pair(fresh.other_site, fresh.other_api);
+    /* Only a race has two lines to blame. The others' second line is just a witness. */
+    uint64_t identity[] = {rule, rule == RULE_RACE ? MIN(one, other) : 0,
+                           rule == RULE_RACE ? MAX(one, other) : one};
+    uint64_t key = hash_bytes(identity, sizeof identity);
+    instance.finding = (Id)map_get(&hunt->findings, key);
+    if (!instance.finding) {
+        instance.finding = TABLE_ADD(trace->results.findings, fresh);
+        map_put(&hunt->findings, key, instance.finding);
+    }
+
+    const Op *op = &trace->ops.rows[instance.op];
+    const Call *call = &trace->calls.rows[instance.call];
+    instance.start_ns = instance.op ? op->start_ns : call->start_ns;
+    instance.end_ns = instance.op ? op->end_ns : call->end_ns;
+    fresh.worst = TABLE_ADD(trace->results.instances, instance);
+
+    Finding *finding = &trace->results.findings.rows[instance.finding];
+    fresh.count = ++finding->count;
+    if (fresh.count > 1 && confidence >= finding->confidence)
+        return false;
+    *finding = fresh;
+    hunt->described = instance.finding;
+    text_clear(&hunt->message);
+    text_clear(&hunt->fix);
+    return true;
+}
+
+void hunt_describe(Hunt *hunt)
+{
+    Finding *finding = &hunt->trace->results.findings.rows[hunt->described];
+    finding->message = trace_intern_text(hunt->trace, text_string(&hunt->message));
+    finding->fix = trace_intern_text(hunt->trace, text_string(&hunt->fix));
+}
+
+bool hunt_is_library_call(const Trace *trace, const CallForm *form)
+{
+    const Site *site = &trace->sites.rows[trace->stacks.rows[form->stack].site];
+    const Process *process = &trace->processes.rows[trace->threads.rows[form->thread].process];
+    return site->library || (process->framework && (site->kind != SITE_NATIVE || !site->file));
+}
+
+static void say_call(const Trace *trace, Text *text, Id call, Id op)
+{
+    const OpForm *form = trace_op_form(trace, op);
+    if (op && form->kind == OP_KERNEL) {
+        Text name = {0};
+        names_add_short(&name, trace_text(trace, form->name));
+        text_printf(text, "kernel %.*s", (int)strcspn(text_string(&name), "("), text_string(&name));
+        text_free(&name);
+    } else {
+        text_add(text, trace_text(trace, trace_call_form(trace, call)->name));
+    }
+}
+
+void hunt_say(const Hunt *hunt, Text *text, const char *format, ...)
+{
+    const Trace *trace = hunt->trace;
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *mark; (mark = strchr(format, '%')); format = mark + 2) {
+        text_add_bytes(text, format, (size_t)(mark - format));
+        if (mark[1] == 'C') {
+            Id call = va_arg(arguments, Id);
+            say_call(trace, text, call, va_arg(arguments, Id));
+        } else if (mark[1] == 'L') {
+            names_add_site(text, trace, trace_call_site(trace, va_arg(arguments, Id)));
+        } else if (mark[1] == 'S') {
+            names_add_stream(text, trace, va_arg(arguments, Id));
+        } else if (mark[1] == 'U') {
+            text_add(text, units_count(va_arg(arguments, uint64_t)).text);
+        } else if (mark[1] == 'u') {
+            text_printf(text, "%" PRIu64, va_arg(arguments, uint64_t));
+        } else {
+            text_add(text, va_arg(arguments, const char *));
+        }
+    }
+    text_add(text, format);
+    va_end(arguments);
+}
+
+void hunt_say_memory(Hunt *hunt, Place start, Place end, int64_t time_ns)
+{
+    const Allocation *block = allocations_find(hunt_allocations(hunt), start, time_ns);
+    Text *text = &hunt->message;
+    if (!block) {
+        text_printf(text, "%s at 0x%" PRIx64,
+                    end - start > 1 ? units_size(end - start).text : "memory",
+                    place_address(start));
+        return;
+    }
+    if (start == block->start && end >= block->end)
+        text_add(text, "all");
+    else if (end - start == 1)
+        hunt_say(hunt, text, "byte %U", start - block->start);
+    else
+        hunt_say(hunt, text, "bytes %U to %U", start - block->start, end - 1 - block->start);
+    hunt_say(hunt, text, " of the %s from %C at %L", units_size(block->end - block->start).text,
+             block->call, 0, block->call);
+}

@@ -1,0 +1,134 @@
+#include "analysis/hazards/ordering.h"
+
+#include <string.h>
+
+enum {
+    FLAG_LIMIT_BYTES = 8, /* a download this small may be a flag that the host polls */
+    LOOK_BACK_LIMIT = 16, /* nodes searched for the operation before a write of a value */
+};
+
+enum {
+    ROLE_GATE = 1 << 0,         /* waits for something unseen */
+    ROLE_WRITES_VALUE = 1 << 1, /* has no operation to give it a time */
+    ROLE_SEES_HOST = 1 << 2,    /* a kernel that was given host memory */
+    ROLE_SERIALIZES = 1 << 3,   /* a peer copy without Async follows and precedes all work */
+};
+
+static uint8_t roles_of(const Trace *trace, const CallForm *form)
+{
+    const char *name = trace_text(trace, form->name);
+    if (form->result || form->flags & CALL_CAPTURED)
+        return 0;
+    switch (form->kind) {
+    case CALL_STREAM_VALUE:
+        return (strstr(name, "Write") ? 0 : ROLE_GATE) |
+               (strstr(name, "Wait") ? 0 : ROLE_WRITES_VALUE);
+    case CALL_STREAM_WAIT:
+        return !form->event || form->flags & CALL_EXTERNAL_EVENT ? ROLE_GATE : 0;
+    case CALL_COPY:
+        return !(form->flags & CALL_ASYNC) && strstr(name, "Peer") ? ROLE_SERIALIZES : 0;
+    case CALL_LAUNCH:
+        for (Id i = 0; i < form->access_count; i++) {
+            if (trace->accesses.rows[form->first_access + i].memory == MEMORY_PINNED)
+                return ROLE_SEES_HOST;
+        }
+        return 0;
+    default:
+        return 0;
+    }
+}
+
+static int64_t value_written_ns(const Trace *trace, const Graph *graph, Id node)
+{
+    int64_t issued_ns = trace->calls.rows[graph->nodes[node].id].end_ns;
+    for (int step = 0; node && step < LOOK_BACK_LIMIT; step++) {
+        if (graph->nodes[node].kind == NODE_OP)
+            return MAX(issued_ns, trace->ops.rows[graph->nodes[node].id].start_ns);
+        Id previous = 0;
+        GRAPH_EACH_EDGE (edge, graph, node)
+            previous = edge->kind == EDGE_STREAM ? edge->from : previous;
+        node = previous;
+    }
+    return issued_ns;
+}
+
+static bool may_signal(const OpForm *form, uint8_t roles)
+{
+    bool is_flag = form->kind != OP_KERNEL && form->dst_memory == MEMORY_PINNED && form->bytes &&
+                   form->bytes <= FLAG_LIMIT_BYTES;
+    return form->kind == OP_CALLBACK || is_flag || roles & ROLE_SEES_HOST;
+}
+
+static void find_known_times(int64_t *known_ns, const Trace *trace, const Graph *graph,
+                             const uint8_t *roles)
+{
+    for (Id node = 0; node <= graph->count; node++)
+        known_ns[node] = INT64_MAX;
+    int64_t *serialized_ns = memory_zeroed((size_t)trace->processes.count + 1, sizeof(int64_t));
+    for (Id node = graph->count; node; node--) {
+        Node row = graph->nodes[node];
+        if (row.kind == NODE_CALL)
+            continue;
+        int64_t before_ns = INT64_MAX; /* for what precedes the node */
+        if (row.kind == NODE_RETURN) {
+            known_ns[node] = trace->calls.rows[row.id].end_ns;
+        } else if (row.kind != NODE_JOIN) {
+            const Op *op = &trace->ops.rows[row.kind == NODE_OP ? row.id : 0];
+            const Call *call = &trace->calls.rows[row.kind == NODE_OP ? op->call : row.id];
+            Id thread = trace->call_forms.rows[call->form].thread;
+            int64_t *serialized = &serialized_ns[trace->threads.rows[thread].process];
+            if (roles[call->form] & ROLE_SERIALIZES)
+                *serialized = MAX(call->start_ns, 1);
+            if (*serialized)
+                known_ns[node] = MIN(known_ns[node], *serialized);
+            if (row.kind == NODE_OP &&
+                may_signal(&trace->op_forms.rows[op->form], roles[call->form])) {
+                before_ns = op->start_ns;
+                known_ns[node] = MIN(known_ns[node], op->end_ns);
+            } else if (row.kind == NODE_ENTRY && roles[call->form] & ROLE_WRITES_VALUE) {
+                before_ns = value_written_ns(trace, graph, node);
+            }
+        }
+        before_ns = MIN(before_ns, known_ns[node]);
+        GRAPH_EACH_EDGE (edge, graph, node)
+            known_ns[edge->from] = MIN(known_ns[edge->from], before_ns);
+    }
+    free(serialized_ns);
+}
+
+static void find_gates(Ordering *ordering, const Trace *trace, const Graph *graph,
+                       const uint8_t *roles)
+{
+    int64_t *gated_ns = memory_zeroed((size_t)graph->count + 1, sizeof *gated_ns);
+    for (Id node = 1; node <= graph->count; node++) {
+        Node row = graph->nodes[node];
+        if (row.kind == NODE_CALL || row.kind == NODE_RETURN)
+            continue;
+        if (row.kind == NODE_ENTRY && roles[trace->calls.rows[row.id].form] & ROLE_GATE)
+            gated_ns[node] = ordering->known_ns[node];
+        GRAPH_EACH_EDGE (edge, graph, node)
+            gated_ns[node] = MAX(gated_ns[node], gated_ns[edge->from]);
+    }
+    ordering->gated_ns = gated_ns;
+}
+
+void ordering_compute(Ordering *ordering, const Trace *trace, const Graph *graph)
+{
+    uint8_t *roles = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof *roles);
+    uint8_t all_roles = 0;
+    TABLE_EACH (form, trace->call_forms)
+        all_roles |= roles[form] = roles_of(trace, &trace->call_forms.rows[form]);
+
+    *ordering = (Ordering){memory_resize(NULL, (size_t)graph->count + 1, sizeof(int64_t)), NULL};
+    find_known_times(ordering->known_ns, trace, graph, roles);
+    if (all_roles & ROLE_GATE)
+        find_gates(ordering, trace, graph, roles);
+    free(roles);
+}
+
+void ordering_free(Ordering *ordering)
+{
+    free(ordering->known_ns);
+    free(ordering->gated_ns);
+    *ordering = (Ordering){0};
+}

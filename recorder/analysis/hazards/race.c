@@ -1,0 +1,312 @@
+/* Walks the steps in issue order, and checks each against the pending uses that it overlaps.
+ *
+ * Only the last step to make each use is kept: a later step that follows it also follows the ones
+ * before it in its stream. A use is dropped once the host has waited for it, or once a write that
+ * follows it has covered it and so stands in for it. */
+#include "analysis/hazards/clocks.h"
+#include "analysis/hazards/race_message.h"
+
+enum {
+    RACE_LIMIT = 2,       /* counted for one access against the uses of one kind */
+    LOOKS_PER_STEP = 512, /* on average; past that the search ends with a note */
+    SPARE_LOOKS = 1 << 28,
+};
+
+/* Each run of a cluster is a search tree, with the middle use of any range at its root. */
+typedef struct {
+    Place reach; /* no pending use of this subtree ends later */
+    Id step;     /* 1 + the index of the last to make this use; 0 unless pending */
+    Id touch;
+} UseState;
+
+typedef struct {
+    Id first_step, first_touch;
+    Id second_step, second_touch;
+    bool is_partial; /* of a kernel with a footprint that is only part of an allocation */
+} Race;
+
+typedef struct {
+    Hunt *hunt;
+    const Trace *trace;
+    const Ordering *ordering;
+    Uses uses;
+    UseState *states;
+    Clocks *clocks;
+    int64_t now_ns;
+    uint64_t looks;
+    ARRAY(Race) races;
+    Map last_kernels;    /* from a pointer to the last use of it by a kernel */
+    Map shared_pointers; /* those that unordered kernels were given */
+
+    /* The access being checked. */
+    Id step, touch;
+    const Use *use;
+    Footprint footprint;
+    unsigned race_count;
+} Detector;
+
+static RaceSide side_of(const Detector *d, Id step_index, Id touch_index)
+{
+    const Step *step = &d->uses.steps.items[step_index];
+    const Touch *touch = &d->uses.touches.items[touch_index];
+    Node node = d->hunt->graph->nodes[step->node];
+    return (RaceSide){&d->uses.uses.items[touch->use], &d->trace->accesses.rows[touch->access],
+                      step->node, step->call, node.kind == NODE_OP ? node.id : 0};
+}
+
+static const Allocation *block_seen_by(const Detector *d, const RaceSide *side, Place place)
+{
+    const Call *call = &d->trace->calls.rows[side->call];
+    bool allocates = trace_call_form(d->trace, side->call)->kind == CALL_ALLOC;
+    return allocations_find(hunt_allocations(d->hunt), place,
+                            allocates ? call->end_ns : call->start_ns);
+}
+
+/* An allocator hands an address out again only when that is safe, and a plain free waits. */
+static bool was_recycled(const Detector *d, const Allocation *block, const RaceSide *second,
+                         Place place)
+{
+    return block != block_seen_by(d, second, place) ||
+           (block && block->freeing_call && block->freed_ns <= d->now_ns &&
+            !(trace_call_form(d->trace, block->freeing_call)->flags & CALL_ASYNC));
+}
+
+/* Two copies that put the same source bytes in the same places agree in any order. A pageable
+ * source may have been refilled between them. */
+static bool write_the_same(const Detector *d, const RaceSide *one, const RaceSide *other)
+{
+    const CallForm *a = trace_call_form(d->trace, one->call),
+                   *b = trace_call_form(d->trace, other->call);
+    if (a->kind != CALL_COPY || b->kind != CALL_COPY || a->access_count != 2 ||
+        b->access_count != 2 || one->use->kind != USE_WRITE || other->use->kind != USE_WRITE)
+        return false;
+    const Access *from = &d->trace->accesses.rows[a->first_access];
+    const Access *other_from = &d->trace->accesses.rows[b->first_access];
+    return from->address && from->memory != MEMORY_PAGEABLE &&
+           trace_op_form(d->trace, one->op)->src_memory != MEMORY_PAGEABLE &&
+           from->address - one->access->address == other_from->address - other->access->address &&
+           from->pitch_bytes == other_from->pitch_bytes &&
+           from->slice_pitch_bytes == other_from->slice_pitch_bytes &&
+           one->access->pitch_bytes == other->access->pitch_bytes &&
+           one->access->slice_pitch_bytes == other->access->slice_pitch_bytes &&
+           (from->address == other_from->address || !from->pitch_bytes);
+}
+
+/* A wait that we cannot follow may be what orders them, unless the GPU shows that it did not. */
+static bool may_be_gated(const Detector *d, const RaceSide *first, const RaceSide *second)
+{
+    const Op *one = &d->trace->ops.rows[first->op], *other = &d->trace->ops.rows[second->op];
+    bool timed = first->op && second->op;
+    return (ordering_is_gated(d->ordering, second->node,
+                              d->trace->calls.rows[first->call].start_ns) &&
+            (!timed || one->end_ns <= other->start_ns)) ||
+           (ordering_is_gated(d->ordering, first->node, d->now_ns) &&
+            (!timed || other->end_ns <= one->start_ns));
+}
+
+static bool spans_block(const Detector *d, const RaceSide *side, const Allocation *block)
+{
+    if (!block || side->use->start != block->start)
+        return false;
+    const Access *made =
+        &d->trace->accesses.rows[trace_call_form(d->trace, block->call)->first_access];
+    return side->use->is_plain
+               ? side->use->end >= block->end
+               : side->access->width_bytes >= made->width_bytes &&
+                     side->access->height >= made->height && side->access->depth >= made->depth;
+}
+
+/* Returns whether the earlier use is still of interest. */
+static bool judge_unordered(Detector *d, const UseState *state, Place place)
+{
+    RaceSide first = side_of(d, state->step - 1, state->touch),
+             second = side_of(d, d->step, d->touch);
+    const Allocation *block = block_seen_by(d, &first, place);
+    if (was_recycled(d, block, &second, place))
+        return false;
+
+    const RaceSide *kernel = use_is_kernels(first.use) ? &first : &second;
+    bool is_partial =
+        use_is_kernels(kernel->use) && !spans_block(d, kernel == &first ? &second : &first, block);
+    if (is_partial && (kernel->use->reaches_past || map_get(&d->shared_pointers, place))) {
+        d->race_count++; /* every stream's kernel would say the same */
+    } else if (!write_the_same(d, &first, &second) && !may_be_gated(d, &first, &second)) {
+        ARRAY_PUSH(d->races, (Race){state->step - 1, state->touch, d->step, d->touch, is_partial});
+        d->race_count++;
+    }
+    return true;
+}
+
+static bool is_pending(const Detector *d, const UseState *state)
+{
+    return state->step &&
+           d->ordering->known_ns[d->uses.steps.items[state->step - 1].node] > d->now_ns;
+}
+
+/* Compares the access being checked with a use whose range overlaps it. */
+static void look_at(Detector *d, Id id)
+{
+    UseState *state = &d->states[id];
+    const Use *use = &d->uses.uses.items[id];
+    if (!is_pending(d, state)) {
+        state->step = 0;
+        return;
+    }
+    if (state->step - 1 == d->step)
+        return;
+    Footprint footprint = use_footprint(d->trace, use);
+    Place place = footprint_first_shared(&footprint, &d->footprint, &d->looks);
+    if (!place)
+        return;
+    bool stays = clocks_follows(d->clocks, use->stream, d->uses.steps.items[state->step - 1].node)
+                     ? d->use->kind != USE_WRITE || !footprint_covers(&d->footprint, &footprint)
+                     : judge_unordered(d, state, place);
+    if (!stays)
+        state->step = 0;
+}
+
+static Place subtree_reach(const Detector *d, Id low, Id high)
+{
+    return low < high ? d->states[low + (high - low) / 2].reach : 0;
+}
+
+static void search(Detector *d, Id low, Id high)
+{
+    if (subtree_reach(d, low, high) <= d->use->start || d->race_count >= RACE_LIMIT)
+        return;
+    Id middle = low + (high - low) / 2;
+    const Use *use = &d->uses.uses.items[middle];
+    UseState *state = &d->states[middle];
+    d->looks++;
+    if (use->start < d->use->end) {
+        if (state->step && use->end > d->use->start)
+            look_at(d, middle);
+        search(d, middle + 1, high);
+    }
+    search(d, low, middle);
+    Place children = MAX(subtree_reach(d, low, middle), subtree_reach(d, middle + 1, high));
+    state->reach = MAX(children, state->step ? use->end : 0);
+}
+
+static void make_pending(Detector *d, Id touch)
+{
+    Id id = d->uses.touches.items[touch].use;
+    const Use *use = &d->uses.uses.items[id];
+    const Id *run = &d->uses.clusters.items[use->cluster].first[use->kind];
+    for (Id low = run[0], high = run[1], middle = 0; !d->states[id].step && middle != id;) {
+        middle = low + (high - low) / 2;
+        d->states[middle].reach = MAX(d->states[middle].reach, use->end);
+        if (id < middle)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    d->states[id].step = d->step + 1;
+    d->states[id].touch = touch;
+}
+
+/* Unordered kernels with the same pointer must each take a slice of their own by an offset. */
+static void note_sharing(Detector *d, Id id)
+{
+    Id last = (Id)map_get(&d->last_kernels, d->use->start);
+    if (last == id)
+        return;
+    const UseState *state = &d->states[last];
+    if (is_pending(d, state) && !clocks_follows(d->clocks, d->uses.uses.items[last].stream,
+                                                d->uses.steps.items[state->step - 1].node))
+        map_put(&d->shared_pointers, d->use->start, 1);
+    map_put(&d->last_kernels, d->use->start, id);
+}
+
+static void check_touch(Detector *d)
+{
+    static const bool conflicts[USE_KINDS][USE_KINDS] = {
+        [USE_WRITE] = {true, true, true, true},
+        [USE_READ] = {[USE_WRITE] = true, [USE_KERNEL_WRITE] = true},
+        [USE_KERNEL_WRITE] = {[USE_WRITE] = true, [USE_READ] = true},
+        [USE_KERNEL_READ] = {[USE_WRITE] = true},
+    };
+    Id id = d->uses.touches.items[d->touch].use;
+    if (!id)
+        return;
+    d->use = &d->uses.uses.items[id];
+    d->footprint = use_footprint(d->trace, d->use);
+    if (use_is_kernels(d->use) && !d->use->reaches_past)
+        note_sharing(d, id);
+    const Id *first = d->uses.clusters.items[d->use->cluster].first;
+    for (int kind = 0; kind < USE_KINDS; kind++) {
+        d->race_count = 0;
+        if (conflicts[d->use->kind][kind])
+            search(d, first[kind], first[kind + 1]);
+    }
+    make_pending(d, d->touch);
+}
+
+static void check_steps(Detector *d)
+{
+    size_t count = d->uses.steps.count;
+    for (size_t i = 0; i < count; i++)
+        clocks_want(d->clocks, d->uses.steps.items[i].node);
+    for (d->step = 0; d->step < count; d->step++) {
+        const Step *step = &d->uses.steps.items[d->step];
+        d->now_ns = MAX(d->now_ns, d->trace->calls.rows[step->call].start_ns);
+        if (d->looks > count * LOOKS_PER_STEP + SPARE_LOOKS ||
+            !clocks_visit(d->clocks, step->node, d->now_ns)) {
+            trace_note(d->hunt->trace,
+                       "Only the first %zu%% of the accesses were checked for races: too much "
+                       "overlapping work was pending at once.",
+                       (size_t)d->step * 100 / count);
+            return;
+        }
+        for (d->touch = step->first_touch; d->touch < step->first_touch + step->touch_count;
+             d->touch++)
+            check_touch(d);
+    }
+}
+
+/* Waits until the end, since a later kernel may show that a pointer is shared. */
+static void report_races(Detector *d)
+{
+    Instance last = {0};
+    Confidence last_confidence = CONFIDENCE_CERTAIN;
+    for (size_t i = 0; i < d->races.count; i++) {
+        const Race *race = &d->races.items[i];
+        RaceSide first = side_of(d, race->first_step, race->first_touch);
+        RaceSide second = side_of(d, race->second_step, race->second_touch);
+        const Use *kernel = use_is_kernels(first.use) ? first.use : second.use;
+        Confidence confidence = use_is_kernels(kernel) || hunt_lost_records(d->hunt)
+                                    ? CONFIDENCE_POSSIBLE
+                                    : CONFIDENCE_CERTAIN;
+        bool repeats =
+            second.call == last.call && confidence == last_confidence &&
+            trace_call_site(d->trace, first.call) == trace_call_site(d->trace, last.other_call);
+        if (repeats || (race->is_partial && map_get(&d->shared_pointers, kernel->start)))
+            continue;
+        last = (Instance){
+            .op = second.op, .call = second.call, .other_op = first.op, .other_call = first.call};
+        last_confidence = confidence;
+        if (hunt_add(d->hunt, RULE_RACE, confidence, last)) {
+            race_describe(d->hunt, &first, &second);
+            hunt_describe(d->hunt);
+        }
+    }
+}
+
+void race_find(Hunt *hunt)
+{
+    Detector d = {.hunt = hunt, .trace = hunt->trace};
+    uses_collect(&d.uses, hunt);
+    if (d.uses.steps.count) {
+        d.ordering = hunt_ordering(hunt);
+        d.states = memory_zeroed(d.uses.uses.count, sizeof *d.states);
+        d.clocks = clocks_create(d.trace, hunt->graph, d.ordering);
+        check_steps(&d);
+        clocks_destroy(d.clocks);
+        free(d.states);
+        report_races(&d);
+    }
+    free(d.races.items);
+    map_free(&d.last_kernels);
+    map_free(&d.shared_pointers);
+    uses_free(&d.uses);
+}

@@ -1,0 +1,377 @@
+#include "analysis/hazards/uses.h"
+
+#include "analysis/parameters.h"
+#include "base/hash.h"
+#include "base/sort.h"
+
+/* A use as one form of call makes it, before equal ones are merged. Has the index of its touch. */
+typedef struct {
+    Use use;
+    Place block;   /* the start of its allocation, or 0 */
+    TextId kernel; /* its kernel's name */
+    bool is_copy;
+    bool may_write; /* a kernel's, through a struct that hides whether it is const */
+} Draft;
+
+/* The touches of a call form with an operation form. */
+typedef struct {
+    uint64_t key;
+    Id first_touch;
+    uint32_t touch_count;
+} Plan;
+
+typedef struct {
+    Hunt *hunt;
+    const Trace *trace;
+    Uses *out;
+    ARRAY(Draft) drafts;
+    ARRAY(Plan) plans;
+    Id *last_plans;  /* by call form */
+    Map other_plans; /* those that `last_plans` no longer holds */
+    Map parameters;  /* from a name and a position to 1 + its ParameterKind */
+} Collector;
+
+/* The call and operation that a plan is drawn from. */
+typedef struct {
+    Id call;
+    const CallForm *form;
+    const OpForm *op;
+    Id stream;
+} Origin;
+
+static bool has_extent(const CallForm *form)
+{
+    return form->kind == CALL_COPY || form->kind == CALL_MEMSET ||
+           ((form->kind == CALL_ALLOC || form->kind == CALL_FREE) && form->flags & CALL_ASYNC);
+}
+
+static bool touches_memory(const CallForm *form)
+{
+    return form->access_count && !form->result && !(form->flags & CALL_CAPTURED) &&
+           (has_extent(form) || form->kind == CALL_LAUNCH);
+}
+
+static const Allocation *block_at(const Collector *c, const Origin *origin, Place place)
+{
+    const Call *call = &c->trace->calls.rows[origin->call];
+    return allocations_find(hunt_allocations(c->hunt), place,
+                            origin->form->kind == CALL_ALLOC ? call->end_ns : call->start_ns);
+}
+
+static ParameterKind kind_of_parameter(Collector *c, TextId name, uint32_t position)
+{
+    uint64_t key = map_pair(name, position);
+    if (!map_get(&c->parameters, key))
+        map_put(&c->parameters, key, 1 + parameter_kind(trace_text(c->trace, name), position));
+    return (ParameterKind)(map_get(&c->parameters, key) - 1);
+}
+
+/* In kernel(begin, end), `end` points at the next slice, which the kernel does not touch. */
+static bool ends_a_range(Collector *c, const Origin *origin, const Access *access, Place block)
+{
+    const Access *before = access - 1;
+    return access > &c->trace->accesses.rows[origin->form->first_access] && block &&
+           before->parameter + 1 == access->parameter && before->address < access->address &&
+           place_address(block) <= before->address &&
+           kind_of_parameter(c, origin->op->name, before->parameter) ==
+               kind_of_parameter(c, origin->op->name, access->parameter);
+}
+
+/* Libraries seldom mark what they only read, and their structs carry stale words. So their kernels
+ * count as readers, and only through parameters that are surely pointers. */
+static bool draft_pointer(Collector *c, const Origin *origin, const Access *access, Draft *draft)
+{
+    ParameterKind kind = kind_of_parameter(c, origin->op->name, access->parameter);
+    bool is_member = access->kind == ACCESS_MEMBER || kind == PARAMETER_VALUE;
+    bool writes = false;
+    if (kind == PARAMETER_OPERANDS) {
+        writes = access == &c->trace->accesses.rows[origin->form->first_access] ||
+                 access[-1].parameter != access->parameter;
+    } else if (hunt_is_library_call(c->trace, origin->form)) {
+        if (is_member)
+            return false;
+    } else {
+        if (!is_member && ends_a_range(c, origin, access, draft->block))
+            return false;
+        writes = !is_member && kind != PARAMETER_CONST_POINTER;
+        draft->may_write = is_member;
+    }
+    draft->use.kind = writes ? USE_KERNEL_WRITE : USE_KERNEL_READ;
+    draft->use.end = draft->use.start + 1;
+    draft->kernel = origin->op->name;
+    return true;
+}
+
+/* Pageable memory is left out: the driver stages it, and malloc reuses it unseen. */
+static bool draft_extent(const Origin *origin, const Access *access, Draft *draft)
+{
+    bool writes = access->kind == ACCESS_WRITE;
+    MemoryKind seen = writes ? origin->op->dst_memory : origin->op->src_memory;
+    Footprint footprint;
+    if ((access->memory ? access->memory : seen) == MEMORY_PAGEABLE ||
+        !footprint_of(&footprint, draft->use.start, access))
+        return false;
+    draft->use.kind = writes ? USE_WRITE : USE_READ;
+    draft->use.end = footprint.end;
+    draft->use.is_plain = footprint_is_plain(&footprint);
+    draft->is_copy = origin->form->kind == CALL_COPY;
+    return true;
+}
+
+static void add_draft(Collector *c, const Origin *origin, Id id)
+{
+    const Access *access = &c->trace->accesses.rows[id];
+    Place start = place_in_call(c->trace, origin->form, access->address);
+    if (!start)
+        return;
+    const Allocation *block = block_at(c, origin, start);
+    Draft draft = {
+        .use = {.start = start, .access = id, .stream = origin->stream, .is_plain = true},
+        .block = block ? block->start : 0};
+    bool counts;
+    if (origin->form->kind == CALL_LAUNCH) {
+        counts = draft_pointer(c, origin, access, &draft);
+    } else if (origin->form->kind == CALL_ALLOC || origin->form->kind == CALL_FREE) {
+        counts = draft.block == start &&
+                 (origin->form->kind == CALL_FREE || !hunt_is_library_call(c->trace, origin->form));
+        draft.use.end = block ? block->end : 0;
+    } else {
+        counts = draft_extent(origin, access, &draft);
+    }
+    if (counts) {
+        ARRAY_PUSH(c->drafts, draft);
+        ARRAY_PUSH(c->out->touches, (Touch){.access = id});
+    }
+}
+
+static const Plan *plan_for(Collector *c, Id call, Id op)
+{
+    const Trace *trace = c->trace;
+    Id form = trace->calls.rows[call].form, op_form = trace->ops.rows[op].form;
+    Origin origin = {call, &trace->call_forms.rows[form], &trace->op_forms.rows[op_form], 0};
+    origin.stream = op ? origin.op->stream : origin.form->stream;
+
+    /* A free names no size, so one form may free blocks of several. */
+    uint64_t identity[] = {map_pair(form, op_form), 0};
+    if (origin.form->kind == CALL_FREE) {
+        uint64_t address = trace->accesses.rows[origin.form->first_access].address;
+        const Allocation *block = block_at(c, &origin, place_in_call(trace, origin.form, address));
+        identity[1] = block ? block->end : 0;
+    }
+    uint64_t key = identity[1] ? hash_bytes(identity, sizeof identity) : identity[0];
+
+    Id *last = &c->last_plans[form];
+    if (*last && c->plans.items[*last].key != key) {
+        map_put(&c->other_plans, c->plans.items[*last].key, *last);
+        *last = (Id)map_get(&c->other_plans, key);
+    }
+    if (!*last) {
+        Id first_touch = (Id)c->drafts.count;
+        for (Id i = 0; origin.stream && i < origin.form->access_count; i++)
+            add_draft(c, &origin, origin.form->first_access + i);
+        *last = (Id)c->plans.count;
+        ARRAY_PUSH(c->plans, (Plan){key, first_touch, (Id)c->drafts.count - first_touch});
+    }
+    return &c->plans.items[*last];
+}
+
+/* A call with several operations touches its memory at the last. */
+static void list_steps(Collector *c, const Graph *graph)
+{
+    const Trace *trace = c->trace;
+    Uses *out = c->out;
+    for (Id node = 1; node <= graph->count; node++) {
+        Node row = graph->nodes[node];
+        if (row.kind != NODE_OP && row.kind != NODE_ENTRY)
+            continue;
+        Id op = row.kind == NODE_OP ? row.id : 0;
+        Id call = op ? trace->ops.rows[op].call : row.id;
+        const CallForm *form = trace_call_form(trace, call);
+        if (!touches_memory(form) || (form->kind == CALL_LAUNCH && !op) ||
+            trace_op_form(trace, op)->migration)
+            continue;
+        const Plan *plan = plan_for(c, call, op);
+        if (out->steps.count && out->steps.items[out->steps.count - 1].call == call)
+            out->steps.count--;
+        if (plan->touch_count)
+            ARRAY_PUSH(out->steps, (Step){node, call, plan->first_touch, plan->touch_count});
+    }
+}
+
+/* The drafts by start, and among equal starts kernels first, then by stream. */
+static SortItem *sort_drafts(const Collector *c)
+{
+    size_t count = c->drafts.count;
+    SortItem *order = memory_zeroed(count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++) {
+        const Use *use = &c->drafts.items[i].use;
+        order[i] = (SortItem){(int64_t)map_pair(!use_is_kernels(use), use->stream), i};
+    }
+    sort_items(order, count);
+    for (size_t i = 0; i < count; i++)
+        order[i].key = (int64_t)c->drafts.items[order[i].id].use.start;
+    sort_items(order, count);
+    return order;
+}
+
+/* Judges each address that kernels are given, from the copies around it.
+ *
+ * If a copy starts further on in its allocation, before any other such address, kernels must reach
+ * that part by an offset, and the address says nothing of which part they touch. If no copy ever
+ * fills it and only one kernel is given it, that kernel must be what writes it. */
+static void judge_pointers(Collector *c, const SortItem *order)
+{
+    Draft *drafts = c->drafts.items;
+    size_t count = c->drafts.count;
+    Place filled_until = 0;
+    for (size_t first = 0, end; first < count; first = end) {
+        const Draft *head = &drafts[order[first].id];
+        bool reaches_past = false, is_output = filled_until <= head->use.start;
+        for (end = first; end < count; end++) {
+            const Draft *draft = &drafts[order[end].id];
+            bool is_here = draft->use.start == head->use.start;
+            if (!is_here && use_is_kernels(&draft->use))
+                break;
+            if (draft->is_copy && draft->use.kind == USE_WRITE) {
+                filled_until = MAX(filled_until, draft->use.end);
+                is_output &= !is_here;
+            }
+            is_output &= !draft->kernel || draft->kernel == head->kernel;
+            reaches_past |= !is_here && draft->block && draft->block == head->block;
+        }
+        for (size_t i = first; i < end && use_is_kernels(&drafts[order[i].id].use); i++) {
+            Draft *draft = &drafts[order[i].id];
+            draft->use.reaches_past = reaches_past;
+            if (draft->may_write && is_output)
+                draft->use.kind = USE_KERNEL_WRITE;
+        }
+    }
+}
+
+static bool are_equal(const Trace *trace, const Use *one, const Use *other)
+{
+    if (one->end != other->end || one->is_plain != other->is_plain)
+        return false;
+    Footprint a = use_footprint(trace, one), b = use_footprint(trace, other);
+    return footprint_covers(&a, &b);
+}
+
+/* The id of a recent use that equals `use`, or of a new one. A repeat that this misses only costs
+ * time. */
+static Id add_use(Collector *c, const Use *use, Id first)
+{
+    enum { LOOK_BACK = 8 };
+    Uses *out = c->out;
+    Id count = (Id)out->uses.count;
+    for (Id id = count - 1; id >= first && count - id <= LOOK_BACK; id--) {
+        const Use *known = &out->uses.items[id];
+        if (known->start != use->start || known->stream != use->stream)
+            break;
+        if (are_equal(c->trace, known, use))
+            return id;
+    }
+    ARRAY_PUSH(out->uses, *use);
+    out->uses.items[count].cluster = (Id)out->clusters.count;
+    return count;
+}
+
+static void add_cluster(Collector *c, const SortItem *members, size_t count)
+{
+    Cluster cluster;
+    for (int kind = 0; kind < USE_KINDS; kind++) {
+        cluster.first[kind] = (Id)c->out->uses.count;
+        for (size_t i = 0; i < count; i++) {
+            const Use *use = &c->drafts.items[members[i].id].use;
+            if (use->kind == kind)
+                c->out->touches.items[members[i].id].use = add_use(c, use, cluster.first[kind]);
+        }
+    }
+    cluster.first[USE_KINDS] = (Id)c->out->uses.count;
+    ARRAY_PUSH(c->out->clusters, cluster);
+}
+
+static void form_clusters(Collector *c, const SortItem *order)
+{
+    for (size_t first = 0, end; first < c->drafts.count; first = end) {
+        const Use *head = &c->drafts.items[order[first].id].use;
+        Place reach = head->end;
+        bool is_shared = false, is_written = false, has_footprint = false;
+        for (end = first; end < c->drafts.count && (Place)order[end].key < reach; end++) {
+            const Use *use = &c->drafts.items[order[end].id].use;
+            reach = MAX(reach, use->end);
+            is_shared |= use->stream != head->stream;
+            is_written |= use_writes(use);
+            has_footprint |= !use_is_kernels(use);
+        }
+        if (is_shared && is_written && has_footprint)
+            add_cluster(c, order + first, end - first);
+    }
+}
+
+static void drop_idle_steps(Uses *uses)
+{
+    size_t kept = 0;
+    for (size_t i = 0; uses->clusters.count && i < uses->steps.count; i++) {
+        Step step = uses->steps.items[i];
+        bool can_race = false;
+        for (Id touch = 0; touch < step.touch_count; touch++)
+            can_race |= uses->touches.items[step.first_touch + touch].use != 0;
+        if (can_race)
+            uses->steps.items[kept++] = step;
+    }
+    uses->steps.count = kept;
+}
+
+void uses_collect(Uses *uses, Hunt *hunt)
+{
+    const Trace *trace = hunt->trace;
+    *uses = (Uses){0};
+    Id stream = 0;
+    bool has_footprints = false, has_two_streams = false;
+    TABLE_EACH (id, trace->call_forms) {
+        const CallForm *form = &trace->call_forms.rows[id];
+        if (!touches_memory(form))
+            continue;
+        has_footprints |= has_extent(form);
+        has_two_streams |= !form->stream || (stream && stream != form->stream);
+        stream = form->stream;
+    }
+    if (!has_footprints || !has_two_streams)
+        return;
+
+    Collector c = {.hunt = hunt,
+                   .trace = trace,
+                   .out = uses,
+                   .last_plans = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof(Id))};
+    ARRAY_PUSH(c.plans, (Plan){0});
+    ARRAY_PUSH(uses->uses, (Use){0});
+    list_steps(&c, hunt->graph);
+    free(c.plans.items);
+    free(c.last_plans);
+    map_free(&c.other_plans);
+    map_free(&c.parameters);
+
+    SortItem *order = sort_drafts(&c);
+    judge_pointers(&c, order);
+    form_clusters(&c, order);
+    drop_idle_steps(uses);
+    free(order);
+    free(c.drafts.items);
+}
+
+void uses_free(Uses *uses)
+{
+    free(uses->uses.items);
+    free(uses->clusters.items);
+    free(uses->touches.items);
+    free(uses->steps.items);
+    *uses = (Uses){0};
+}
+
+Footprint use_footprint(const Trace *trace, const Use *use)
+{
+    Footprint footprint = footprint_plain(use->start, use->end);
+    if (!use->is_plain)
+        footprint_of(&footprint, use->start, &trace->accesses.rows[use->access]);
+    return footprint;
+}

@@ -1,0 +1,66 @@
+/* The distinct ways in which a trace's streams touch memory, and the steps that do so.
+ *
+ * Uses whose address ranges overlap form a cluster. Clusters that cannot hold a race, because one
+ * stream has them to itself or nothing writes there, are left out. */
+#ifndef ANALYSIS_HAZARDS_USES_H
+#define ANALYSIS_HAZARDS_USES_H
+
+#include "analysis/hazards/footprint.h"
+#include "analysis/hazards/hunt.h"
+
+/* A kernel's use is the one byte that a parameter points to. */
+typedef enum { USE_WRITE, USE_READ, USE_KERNEL_WRITE, USE_KERNEL_READ, USE_KINDS } UseKind;
+
+typedef struct {
+    Place start;
+    Place end;
+    Id access; /* a row with its shape, unless it is plain */
+    Id stream;
+    Id cluster;
+    uint8_t kind; /* UseKind */
+    bool is_plain;
+    bool reaches_past; /* a kernel's pointer to memory of which copies handle other parts */
+} Use;
+
+/* The uses of each kind lie together, by start. */
+typedef struct {
+    Id first[USE_KINDS + 1];
+} Cluster;
+
+/* One access of a step. */
+typedef struct {
+    Id use; /* 0 if it cannot race */
+    Id access;
+} Touch;
+
+/* A node of the graph that touches memory. */
+typedef struct {
+    Id node;
+    Id call;
+    Id first_touch;
+    uint32_t touch_count;
+} Step;
+
+typedef struct {
+    ARRAY(Use) uses; /* from 1 */
+    ARRAY(Cluster) clusters;
+    ARRAY(Touch) touches;
+    ARRAY(Step) steps; /* by node */
+} Uses;
+
+void uses_collect(Uses *uses, Hunt *hunt);
+void uses_free(Uses *uses);
+
+Footprint use_footprint(const Trace *trace, const Use *use);
+
+static inline bool use_is_kernels(const Use *use)
+{
+    return use->kind >= USE_KERNEL_WRITE;
+}
+
+static inline bool use_writes(const Use *use)
+{
+    return use->kind == USE_WRITE || use->kind == USE_KERNEL_WRITE;
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* What a kernel's demangled name says of its parameters. */
+#ifndef ANALYSIS_PARAMETERS_H
+#define ANALYSIS_PARAMETERS_H
+
+#include <stdint.h>
+
+typedef enum {
+    PARAMETER_UNKNOWN,       /* the name has no such parameter: extern "C", say */
+    PARAMETER_POINTER,       /* to memory that the kernel may write */
+    PARAMETER_CONST_POINTER, /* to memory that it only reads */
+    PARAMETER_OPERANDS,      /* an array of char pointers: PyTorch's output, then its inputs */
+    PARAMETER_VALUE,         /* anything else */
+} ParameterKind;
+
+/* `position` counts from 0. Takes time in proportion to the name's length. */
+ParameterKind parameter_kind(const char *kernel_name, uint32_t position);
+
+#endif
