@@ -40,14 +40,14 @@ typedef struct {
 
     /* The access being checked. */
     Id step, touch;
-    const Use *use;
+    const MemoryUse *use;
     Footprint footprint;
     unsigned race_count;
 } Detector;
 
 static RaceSide side_of(const Detector *d, Id step_index, Id touch_index)
 {
-    const Step *step = &d->uses.steps.items[step_index];
+    const UseStep *step = &d->uses.steps.items[step_index];
     const Touch *touch = &d->uses.touches.items[touch_index];
     Node node = d->hunt->graph->nodes[step->node];
     return (RaceSide){&d->uses.uses.items[touch->use], &d->trace->accesses.rows[touch->access],
@@ -147,7 +147,7 @@ static bool is_pending(const Detector *d, const UseState *state)
 static void look_at(Detector *d, Id id)
 {
     UseState *state = &d->states[id];
-    const Use *use = &d->uses.uses.items[id];
+    const MemoryUse *use = &d->uses.uses.items[id];
     if (!is_pending(d, state)) {
         state->step = 0;
         return;
@@ -175,7 +175,7 @@ static void search(Detector *d, Id low, Id high)
     if (subtree_reach(d, low, high) <= d->use->start || d->race_count >= RACE_LIMIT)
         return;
     Id middle = low + (high - low) / 2;
-    const Use *use = &d->uses.uses.items[middle];
+    const MemoryUse *use = &d->uses.uses.items[middle];
     UseState *state = &d->states[middle];
     d->looks++;
     if (use->start < d->use->end) {
@@ -191,7 +191,7 @@ static void search(Detector *d, Id low, Id high)
 static void make_pending(Detector *d, Id touch)
 {
     Id id = d->uses.touches.items[touch].use;
-    const Use *use = &d->uses.uses.items[id];
+    const MemoryUse *use = &d->uses.uses.items[id];
     const Id *run = &d->uses.clusters.items[use->cluster].first[use->kind];
     for (Id low = run[0], high = run[1], middle = 0; !d->states[id].step && middle != id;) {
         middle = low + (high - low) / 2;
@@ -248,7 +248,7 @@ static void check_steps(Detector *d)
     for (size_t i = 0; i < count; i++)
         clocks_want(d->clocks, d->uses.steps.items[i].node);
     for (d->step = 0; d->step < count; d->step++) {
-        const Step *step = &d->uses.steps.items[d->step];
+        const UseStep *step = &d->uses.steps.items[d->step];
         d->now_ns = MAX(d->now_ns, d->trace->calls.rows[step->call].start_ns);
         if (d->looks > count * LOOKS_PER_STEP + SPARE_LOOKS ||
             !clocks_visit(d->clocks, step->node, d->now_ns)) {
@@ -273,7 +273,7 @@ static void report_races(Detector *d)
         const Race *race = &d->races.items[i];
         RaceSide first = side_of(d, race->first_step, race->first_touch);
         RaceSide second = side_of(d, race->second_step, race->second_touch);
-        const Use *kernel = use_is_kernels(first.use) ? first.use : second.use;
+        const MemoryUse *kernel = use_is_kernels(first.use) ? first.use : second.use;
         Confidence confidence = use_is_kernels(kernel) || hunt_lost_records(d->hunt)
                                     ? CONFIDENCE_POSSIBLE
                                     : CONFIDENCE_CERTAIN;

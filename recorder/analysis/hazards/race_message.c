@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/units.h"
+
 /* How many nodes before a race are searched for a wait that was meant to prevent it. */
 enum { LOOK_BACK_LIMIT = 1024 };
 
@@ -35,11 +37,13 @@ static void say_shared_memory(Hunt *hunt, const RaceSide *first, const RaceSide 
         other = one;
     uint64_t steps = 0;
     Place start = footprint_first_shared(&one, &other, &steps), end = MIN(one.end, other.end);
+    if (form_of(hunt, first)->kind == CALL_ALLOC) {
+        text_add(&hunt->message, units_size(one.end - one.start).text);
+        return;
+    }
     if (!footprint_is_plain(&one) || !footprint_is_plain(&other))
         text_add(&hunt->message, "rows within ");
-    const Call *call = &hunt->trace->calls.rows[first->call];
-    hunt_say_memory(hunt, start, end,
-                    form_of(hunt, first)->kind == CALL_ALLOC ? call->end_ns : call->start_ns);
+    hunt_say_memory(hunt, start, end, hunt->trace->calls.rows[first->call].start_ns);
     for (const RaceSide *side = first; side; side = side == first ? second : NULL) {
         if (strstr(trace_text(hunt->trace, form_of(hunt, side)->name), "Symbol")) {
             text_add(&hunt->message, " (a device symbol)");
@@ -128,8 +132,9 @@ static bool blame_default_stream(Hunt *hunt, const RaceSide *first, const RaceSi
         return false;
     if (legacy == first)
         hunt_say(hunt, &hunt->fix,
-                 "At %L use %CAsync in %S, or follow it with cudaStreamSynchronize(0).",
-                 first->call, first->call, 0, second->use->stream);
+                 "Call cudaStreamSynchronize(0) after %L. Or, if only %S needs that memory, use "
+                 "%CAsync in that stream.",
+                 first->call, second->use->stream, first->call, 0);
     else
         hunt_say(hunt, &hunt->fix,
                  "Call cudaStreamSynchronize on %S before %L, or use %CAsync in that stream.",

@@ -5,7 +5,7 @@
 #include "analysis/hazards/uses.h"
 
 typedef struct {
-    const Use *use;
+    const MemoryUse *use;
     const Access *access;
     Id node;
     Id call;

@@ -6,7 +6,7 @@
 
 /* A use as one form of call makes it, before equal ones are merged. Has the index of its touch. */
 typedef struct {
-    Use use;
+    MemoryUse use;
     Place block;   /* the start of its allocation, or 0 */
     TextId kernel; /* its kernel's name */
     bool is_copy;
@@ -194,7 +194,7 @@ static void list_steps(Collector *c, const Graph *graph)
         if (out->steps.count && out->steps.items[out->steps.count - 1].call == call)
             out->steps.count--;
         if (plan->touch_count)
-            ARRAY_PUSH(out->steps, (Step){node, call, plan->first_touch, plan->touch_count});
+            ARRAY_PUSH(out->steps, (UseStep){node, call, plan->first_touch, plan->touch_count});
     }
 }
 
@@ -204,7 +204,7 @@ static SortItem *sort_drafts(const Collector *c)
     size_t count = c->drafts.count;
     SortItem *order = memory_zeroed(count, sizeof *order);
     for (uint32_t i = 0; i < count; i++) {
-        const Use *use = &c->drafts.items[i].use;
+        const MemoryUse *use = &c->drafts.items[i].use;
         order[i] = (SortItem){(int64_t)map_pair(!use_is_kernels(use), use->stream), i};
     }
     sort_items(order, count);
@@ -248,7 +248,7 @@ static void judge_pointers(Collector *c, const SortItem *order)
     }
 }
 
-static bool are_equal(const Trace *trace, const Use *one, const Use *other)
+static bool are_equal(const Trace *trace, const MemoryUse *one, const MemoryUse *other)
 {
     if (one->end != other->end || one->is_plain != other->is_plain)
         return false;
@@ -258,13 +258,13 @@ static bool are_equal(const Trace *trace, const Use *one, const Use *other)
 
 /* The id of a recent use that equals `use`, or of a new one. A repeat that this misses only costs
  * time. */
-static Id add_use(Collector *c, const Use *use, Id first)
+static Id add_use(Collector *c, const MemoryUse *use, Id first)
 {
     enum { LOOK_BACK = 8 };
     Uses *out = c->out;
     Id count = (Id)out->uses.count;
     for (Id id = count - 1; id >= first && count - id <= LOOK_BACK; id--) {
-        const Use *known = &out->uses.items[id];
+        const MemoryUse *known = &out->uses.items[id];
         if (known->start != use->start || known->stream != use->stream)
             break;
         if (are_equal(c->trace, known, use))
@@ -281,7 +281,7 @@ static void add_cluster(Collector *c, const SortItem *members, size_t count)
     for (int kind = 0; kind < USE_KINDS; kind++) {
         cluster.first[kind] = (Id)c->out->uses.count;
         for (size_t i = 0; i < count; i++) {
-            const Use *use = &c->drafts.items[members[i].id].use;
+            const MemoryUse *use = &c->drafts.items[members[i].id].use;
             if (use->kind == kind)
                 c->out->touches.items[members[i].id].use = add_use(c, use, cluster.first[kind]);
         }
@@ -293,11 +293,11 @@ static void add_cluster(Collector *c, const SortItem *members, size_t count)
 static void form_clusters(Collector *c, const SortItem *order)
 {
     for (size_t first = 0, end; first < c->drafts.count; first = end) {
-        const Use *head = &c->drafts.items[order[first].id].use;
+        const MemoryUse *head = &c->drafts.items[order[first].id].use;
         Place reach = head->end;
         bool is_shared = false, is_written = false, has_footprint = false;
         for (end = first; end < c->drafts.count && (Place)order[end].key < reach; end++) {
-            const Use *use = &c->drafts.items[order[end].id].use;
+            const MemoryUse *use = &c->drafts.items[order[end].id].use;
             reach = MAX(reach, use->end);
             is_shared |= use->stream != head->stream;
             is_written |= use_writes(use);
@@ -312,7 +312,7 @@ static void drop_idle_steps(Uses *uses)
 {
     size_t kept = 0;
     for (size_t i = 0; uses->clusters.count && i < uses->steps.count; i++) {
-        Step step = uses->steps.items[i];
+        UseStep step = uses->steps.items[i];
         bool can_race = false;
         for (Id touch = 0; touch < step.touch_count; touch++)
             can_race |= uses->touches.items[step.first_touch + touch].use != 0;
@@ -344,7 +344,7 @@ void uses_collect(Uses *uses, Hunt *hunt)
                    .out = uses,
                    .last_plans = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof(Id))};
     ARRAY_PUSH(c.plans, (Plan){0});
-    ARRAY_PUSH(uses->uses, (Use){0});
+    ARRAY_PUSH(uses->uses, (MemoryUse){0});
     list_steps(&c, hunt->graph);
     free(c.plans.items);
     free(c.last_plans);
@@ -368,7 +368,7 @@ void uses_free(Uses *uses)
     *uses = (Uses){0};
 }
 
-Footprint use_footprint(const Trace *trace, const Use *use)
+Footprint use_footprint(const Trace *trace, const MemoryUse *use)
 {
     Footprint footprint = footprint_plain(use->start, use->end);
     if (!use->is_plain)

@@ -20,7 +20,7 @@ typedef struct {
     uint8_t kind; /* UseKind */
     bool is_plain;
     bool reaches_past; /* a kernel's pointer to memory of which copies handle other parts */
-} Use;
+} MemoryUse;
 
 /* The uses of each kind lie together, by start. */
 typedef struct {
@@ -39,26 +39,26 @@ typedef struct {
     Id call;
     Id first_touch;
     uint32_t touch_count;
-} Step;
+} UseStep;
 
 typedef struct {
-    ARRAY(Use) uses; /* from 1 */
+    ARRAY(MemoryUse) uses; /* from 1 */
     ARRAY(Cluster) clusters;
     ARRAY(Touch) touches;
-    ARRAY(Step) steps; /* by node */
+    ARRAY(UseStep) steps; /* by node */
 } Uses;
 
 void uses_collect(Uses *uses, Hunt *hunt);
 void uses_free(Uses *uses);
 
-Footprint use_footprint(const Trace *trace, const Use *use);
+Footprint use_footprint(const Trace *trace, const MemoryUse *use);
 
-static inline bool use_is_kernels(const Use *use)
+static inline bool use_is_kernels(const MemoryUse *use)
 {
     return use->kind >= USE_KERNEL_WRITE;
 }
 
-static inline bool use_writes(const Use *use)
+static inline bool use_writes(const MemoryUse *use)
 {
     return use->kind == USE_WRITE || use->kind == USE_KERNEL_WRITE;
 }
