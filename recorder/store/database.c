@@ -71,9 +71,23 @@ sqlite3 *database_open(const char *path, int flags, Error *err)
     return db;
 }
 
+static int last_errno(sqlite3 *db, int which_file)
+{
+    sqlite3_file *file = NULL;
+    int cause = 0;
+    sqlite3_file_control(db, "main", which_file, &file);
+    if (file && file->pMethods)
+        file->pMethods->xFileControl(file, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause;
+}
+
 const char *database_failure(sqlite3 *db)
 {
     int status = sqlite3_errcode(db), cause = sqlite3_system_errno(db);
+    if (status == SQLITE_IOERR && !cause) /* a failed commit leaves it in the log or the file */
+        cause = last_errno(db, SQLITE_FCNTL_JOURNAL_POINTER);
+    if (status == SQLITE_IOERR && !cause)
+        cause = last_errno(db, SQLITE_FCNTL_FILE_POINTER);
     return cause && (status == SQLITE_CANTOPEN || status == SQLITE_IOERR) ? strerror(cause)
                                                                           : sqlite3_errmsg(db);
 }

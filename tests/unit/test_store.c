@@ -1,10 +1,14 @@
 #include "support/unit.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/analysis.h"
+#include "base/text.h"
 #include "store/database.h"
 #include "store/layout.h"
 #include "store/reader.h"
@@ -87,11 +91,98 @@ TEST(a_live_trace_opens_as_of_its_last_commit)
 
 TEST(a_brief_read_leaves_out_the_bulk)
 {
+    trace_intern_text(&trace, "a range's own name");
     analysis_run(&trace);
     assert_true(writer_save(&trace, path, true, &err));
     assert_true(reader_load(&loaded, path, READ_BRIEF, NULL, &err));
     assert_int_equal(loaded.ops.count, 0);
     assert_int_equal(loaded.summary.overview.rows[1].end_ns, 12970);
+    assert_string_equal(trace_text(&loaded, loaded.sites.rows[1].file), "sketch.cu");
+    TABLE_EACH (text, loaded.texts)
+        assert_string_not_equal(trace_text(&loaded, text), "a range's own name");
+}
+
+TEST(long_tables_come_back_whole_from_several_threads_or_as_a_sample)
+{
+    add_launches(70000);
+    TABLE_ADD(trace.results.path, (PathPiece){.end_ns = 9, .op = 70130});
+    assert_true(writer_save(&trace, path, true, &err));
+    assert_true(reader_load(&loaded, path, READ_WITHOUT_PATH, NULL, &err));
+    assert_memory_equal(loaded.ops.rows, trace.ops.rows, 70131 * sizeof(Op));
+    assert_int_equal(loaded.results.path.count, 0);
+    assert_true(reader_add_path(&loaded, path, NULL, &err));
+    assert_int_equal(loaded.results.path.rows[1].op, 70130);
+    trace_free(&loaded);
+
+    TraceSize size;
+    assert_true(reader_preview(&loaded, path, &size, &err));
+    assert_int_equal(size.ops, 70130);
+    assert_int_equal(loaded.ops.count, PREVIEW_OPS);
+    assert_int_equal(loaded.calls.count, PREVIEW_CALLS);
+    assert_in_range(loaded.ops.rows[PREVIEW_OPS / 2].start_ns, 3490000, 3500000);
+    assert_int_equal(loaded.ops.rows[9].call, 0);
+    assert_string_equal(trace_text(&loaded, trace_op_form(&loaded, 9)->name), "it's \"quoted\"");
+    trace_free(&loaded);
+
+    assert_false(reader_load(&loaded, path, READ_ALL, &(Progress){.cancelled = true}, &err));
+    assert_non_null(strstr(err.message, "cancelled"));
+}
+
+static bool remove_side_file(const char *suffix)
+{
+    Text name = {0};
+    text_printf(&name, "%s%s", path, suffix);
+    bool removed = unlink(name.bytes) == 0;
+    text_free(&name);
+    return removed;
+}
+
+TEST(a_killed_writers_trace_opens_with_or_without_its_side_files)
+{
+    if (fork() == 0) {
+        Writer *writer = writer_open(path, true, &err);
+        writer_commit(writer, &trace, &err);
+        raise(SIGKILL);
+    }
+    wait(NULL);
+    static const char *const suffixes[] = {"-shm", "-wal", NULL};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
+        assert_int_equal(loaded.ops.count, 130);
+        trace_free(&loaded);
+        assert_true(!suffixes[i] || remove_side_file(suffixes[i]));
+    }
+    assert_false(remove_side_file("-shm") || remove_side_file("-wal"));
+}
+
+TEST(a_commit_that_found_no_room_can_be_tried_again)
+{
+    Writer *writer = writer_open(path, true, &err);
+    assert_true(writer_commit(writer, &trace, &err));
+    add_launches(20000);
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){300000, usual.rlim_max});
+    bool committed = writer_commit(writer, &trace, &err);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_false(committed);
+    assert_non_null(strstr(err.message, "File too large"));
+
+    assert_true(writer_finish(writer, &trace, &err));
+    writer_close(writer);
+    assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
+    assert_memory_equal(loaded.ops.rows, trace.ops.rows, 20131 * sizeof(Op));
+}
+
+TEST(a_file_cut_short_is_refused)
+{
+    assert_true(writer_save(&trace, path, true, &err));
+    for (off_t size_bytes = 200000; size_bytes > 0; size_bytes /= 7) {
+        assert_int_equal(truncate(path, size_bytes), 0);
+        assert_false(reader_load(&loaded, path, READ_ALL, NULL, &err));
+        assert_non_null(strstr(err.message, path));
+    }
 }
 
 TEST(an_existing_file_is_kept)
@@ -113,6 +204,8 @@ TEST(damage_is_named)
         {"UPDATE call_forms SET access_count = 9", "accesses that are not there"},
         {"INSERT INTO frame_rows (caller_id) VALUES (1)", "a call stack loops"},
         {"DELETE FROM info", "one row"},
+        {"UPDATE op_rows SET id = 2000000000 WHERE id = 130", "table op_rows cannot be read"},
+        {"ALTER TABLE call_rows RENAME COLUMN form_id TO other", "no such column: form_id"},
         {"DROP TABLE fault_rows; CREATE VIEW fault_rows AS WITH RECURSIVE n(id) AS"
          " (SELECT 1 UNION ALL SELECT id + 1 FROM n) SELECT id FROM n",
          "table fault_rows"},
@@ -127,13 +220,17 @@ TEST(damage_is_named)
 
 int main(void)
 {
+#define WITH_FILE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(every_table_comes_back, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_live_trace_opens_as_of_its_last_commit, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_brief_read_leaves_out_the_bulk, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_existing_file_is_kept, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(damage_is_named, set_up, tear_down),
+        WITH_FILE(every_table_comes_back),
+        WITH_FILE(a_live_trace_opens_as_of_its_last_commit),
+        WITH_FILE(a_brief_read_leaves_out_the_bulk),
+        WITH_FILE(long_tables_come_back_whole_from_several_threads_or_as_a_sample),
+        WITH_FILE(a_killed_writers_trace_opens_with_or_without_its_side_files),
+        WITH_FILE(a_commit_that_found_no_room_can_be_tried_again),
+        WITH_FILE(a_file_cut_short_is_refused),
+        WITH_FILE(an_existing_file_is_kept),
+        WITH_FILE(damage_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
