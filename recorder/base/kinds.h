@@ -80,7 +80,13 @@ enum {
 
 enum { RESULT_NOT_READY = 600 }; /* in the runtime and the driver alike */
 
-typedef enum { OP_KERNEL, OP_COPY, OP_MEMSET, OP_CALLBACK } OpKind;
+typedef enum {
+    OP_KERNEL,
+    OP_COPY,
+    OP_MEMSET,
+    OP_CALLBACK,
+    OP_GRAPH, /* a whole launch as one span, from a tool that did not trace its nodes */
+} OpKind;
 
 typedef enum {
     DIRECTION_NONE,

@@ -32,7 +32,7 @@ const char *const call_kind_labels[] = {"other",
                                         "stream-destroy",
                                         "module-load",
                                         NULL};
-const char *const op_kind_labels[] = {"kernel", "copy", "memset", "callback", NULL};
+const char *const op_kind_labels[] = {"kernel", "copy", "memset", "callback", "graph", NULL};
 const char *const direction_labels[] = {"none", "upload", "download", "device",
                                         "host", "peer",   NULL};
 const char *const range_kind_labels[] = {"nvtx",       "mark",    "operator", "module-load",
