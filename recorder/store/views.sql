@@ -73,7 +73,7 @@ SELECT f.id, f.kind, n.text AS name, p.pid, d.ordinal AS device, s.number AS str
   CASE WHEN f.kind IN ('copy', 'memset') THEN f.bytes END AS bytes,
   CASE WHEN f.kind = 'copy' THEN f.src_memory END AS src_memory,
   CASE WHEN f.kind IN ('copy', 'memset') THEN f.dst_memory END AS dst_memory,
-  nullif(f.direction, 'none') AS direction
+  nullif(f.direction, 'none') AS direction, f.migration
 FROM op_forms f
 LEFT JOIN texts n ON n.id = f.name_id
 LEFT JOIN stream_rows s ON s.id = f.stream_id
@@ -254,10 +254,10 @@ SELECT f.kind, (SELECT text FROM texts WHERE id = f.name_id) AS name, sum(t.coun
   100.0 * sum(t.total_ns) / (SELECT sum(total_ns) FROM tally_rows WHERE measure = 'stream')
     AS percent,
   1.0 * sum(t.total_ns) / sum(t.count) AS mean_ns, min(t.min_ns) AS min_ns, max(t.max_ns) AS max_ns,
-  nullif(sum(t.bytes), 0) AS bytes
+  nullif(sum(t.bytes), 0) AS bytes, f.migration
 FROM tally_rows t JOIN op_forms f ON f.id = t.subject
 WHERE t.measure = 'op'
-GROUP BY f.kind, f.name_id ORDER BY 4 DESC, 2;
+GROUP BY f.kind, f.name_id, f.migration ORDER BY 4 DESC, 2;
 
 CREATE VIEW kernel_summary AS
 SELECT name, count, total_ns,
@@ -270,10 +270,10 @@ CREATE VIEW copy_summary AS
 SELECT d.name, d.direction, d.src_memory, d.dst_memory, sum(t.count) AS count,
   sum(t.total_ns) AS total_ns, sum(t.bytes) AS bytes,
   1.0 * sum(t.bytes) / sum(t.total_ns) AS gb_per_s, 1.0 * sum(t.total_ns) / sum(t.count) AS mean_ns,
-  min(t.min_ns) AS min_ns, max(t.max_ns) AS max_ns
+  min(t.min_ns) AS min_ns, max(t.max_ns) AS max_ns, d.migration
 FROM tally_rows t JOIN op_form_details d ON d.id = t.subject
 WHERE t.measure = 'op' AND d.kind = 'copy'
-GROUP BY 1, 2, 3, 4 ORDER BY 6 DESC, 1;
+GROUP BY 1, 2, 3, 4, d.migration ORDER BY 6 DESC, 1;
 
 CREATE VIEW api_summary AS
 SELECT (SELECT text FROM texts WHERE id = t.subject) AS name, sum(t.count) AS count,

@@ -6,7 +6,7 @@
 #include "store/layout.h"
 
 typedef enum {
-    MEASURE_OP,        /* subject: the first form with the same kind, name and memory kinds */
+    MEASURE_OP,        /* subject: the first form with the same kind, name and kind of copy */
     MEASURE_LATENCY,   /* from a call's start to its operation's; subject: as above */
     MEASURE_STREAM,    /* of operations; subject: their stream; no site */
     MEASURE_CALL,      /* subject: the name's text */
