@@ -84,7 +84,7 @@ static Id *find_subjects(const Trace *trace)
     Map firsts = {0};
     TABLE_EACH (id, trace->op_forms) {
         const OpForm *form = &trace->op_forms.rows[id];
-        uint64_t key = map_pair(form->name, (form->migration != 0) << 30 | form->kind << 24 |
+        uint64_t key = map_pair(form->name, (form->migration ? 1U << 30 : 0) | form->kind << 24 |
                                                 form->direction << 16 | form->src_memory << 8 |
                                                 form->dst_memory);
         if (!map_get(&firsts, key))
