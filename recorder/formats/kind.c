@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "formats/kineto/scanner.h"
 #include "store/database.h"
 
 enum { HEAD_BYTES = 512 };
@@ -89,8 +90,7 @@ bool kind_of_file(const char *path, FileKind *kind, Error *err)
         return !gzipped ||
                error_set(err, "%s is a compressed database; unpack it with 'gzip -dk'", path);
     }
-    const char *text = head + (text_starts_with(head, "\xef\xbb\xbf") ? 3 : 0);
-    text += strspn(text, " \t\r\n");
+    const char *text = head + strspn(head, SCANNER_BYTE_ORDER_MARK " \t\r\n");
     *kind = FILE_JSON;
     return *text == '{' || *text == '[' || text == head + HEAD_BYTES || refuse(path, head, err);
 }

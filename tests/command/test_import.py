@@ -240,11 +240,33 @@ class PyTorch(Importing):
                         json.dumps(file).replace(", ", "," + " " * 4000).encode()]:
             self.assertEqual(self.contents(variant), expected)
 
+    def test_what_the_profiler_fails_to_escape_is_read(self):
+        text = json.dumps(kineto_steps(1)).encode()
+        for old, new in [(b"torch/nn/module.py", rb"torch\nn\module.py"), (b"train", rb"src\app\train"),
+                         (b": step", b": st\x01\nep"), (b'"bytes"', b'"rate": inf, "a": N/A, "b": , "bytes"'),
+                         (b"gemm", rb'\"\ud83d\ude00\u20ac\/\\')]:
+            text = text.replace(old, new)
+        trace = self.imported(text)
+        self.assertEqual(sql(trace, "SELECT file, function FROM calls LIMIT 1"),
+                         [("src/app/train.py", "st\x01\nep")])
+        self.assertEqual(sql(trace, "SELECT name FROM ops WHERE bytes = 1 << 20 OR kind = 'kernel'"),
+                         [("memcpy HtoD",), ('"\U0001f600\u20ac/\\<\u00e9>',)])
+
+    def test_a_value_may_straddle_two_reads(self):
+        event = json.dumps(gpu_span("kernel", 'a\\"b', 1234.5, 2, 1)).encode()
+        text = b"["
+        for cut in range(1, 100):  # each event is cut one byte later, if reads are of 256 KiB
+            text = text.ljust((cut << 18) - cut) + event + b","
+        self.assertEqual(sql(self.imported(text + b"]"), """SELECT name, start_ns, end_ns, count(*)
+            FROM ops GROUP BY 1, 2, 3"""), [('a\\"b', 0, 2000, 99)])
+
     def test_bad_json_is_refused_with_its_cause(self):
         whole = json.dumps(kineto_steps(50)).encode()
         for contents, message in [
                 (whole[:-100], "is cut short"), (gzip.compress(whole)[:-100], "is cut short"),
-                (whole.replace(b'"dur"', b"dur", 1), "not valid JSON near byte"),
+                (whole.replace(b'"dur"', b"dur", 1), "expected a key in quotes after"),
+                (whole + whole, "expected the end of the file"), (b'[{"a" 1}]', "expected a colon"),
+                (b"[1 2]", "expected a comma"), (b'{"a": "b', "is cut short"),
                 ({"a": 1}, "it has no traceEvents"), (b"[" * 1000, "nests deeper than 128"),
                 (whole.decode().encode("utf-16"), "save it as UTF-8"),
                 (gzip.compress(b'["' + b"x" * (17 << 20), 1), "a JSON value of over")]:

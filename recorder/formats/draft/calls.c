@@ -245,27 +245,35 @@ static void mark_external_events(Join *join)
     free(recorded);
 }
 
-/* Overhead that names no thread belongs to the call that it fell in. */
-static void place_overhead(const Join *join)
+/* The thread of a call that was under way all through the range, or 0. */
+static Id thread_around(const Draft *draft, const Range *range)
 {
     enum { MOST_CALLS_BACK = 64 };
-    const Draft *draft = join->draft;
-    TABLE_EACH (id, join->trace->ranges) {
-        Range *range = &join->trace->ranges.rows[id];
-        if (range->thread)
-            continue;
-        Id low = 0, high = draft->calls.count;
-        while (low < high) {
-            Id middle = high - (high - low) / 2;
-            if (draft->calls.rows[middle].start_ns <= range->start_ns)
-                low = middle;
-            else
-                high = middle - 1;
-        }
-        for (Id call = low; call > 0 && low - call < MOST_CALLS_BACK && !range->thread; call--)
-            if (draft->calls.rows[call].end_ns >= range->end_ns)
-                range->thread = draft_call_form(draft, call)->thread;
+    Id low = 0, high = draft->calls.count;
+    while (low < high) {
+        Id middle = high - (high - low) / 2;
+        if (draft->calls.rows[middle].start_ns <= range->start_ns)
+            low = middle;
+        else
+            high = middle - 1;
     }
+    for (Id call = low; call > 0 && low - call < MOST_CALLS_BACK; call--)
+        if (draft->calls.rows[call].end_ns >= range->end_ns)
+            return draft_call_form(draft, call)->thread;
+    return 0;
+}
+
+/* Overhead that names no thread belongs to the call that it fell in, and else explains nothing. */
+static void place_overhead(const Join *join)
+{
+    Id kept = 0;
+    TABLE_EACH (id, join->trace->ranges) {
+        Range range = join->trace->ranges.rows[id];
+        range.thread = range.thread ? range.thread : thread_around(join->draft, &range);
+        if (range.thread)
+            join->trace->ranges.rows[++kept] = range;
+    }
+    join->trace->ranges.count = kept;
 }
 
 CallDetail *calls_join(Draft *draft)

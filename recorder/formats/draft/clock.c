@@ -34,23 +34,44 @@ static bool is_near(int64_t time_ns, int64_t anchor_ns)
            distance_ns >= -TRACE_TIME_LIMIT_NS / 2 && distance_ns <= TRACE_TIME_LIMIT_NS / 2;
 }
 
-/* Widens `extent` to the rows that stay, and returns how many went. */
-static Id drop_impossible(Timed timed, int64_t anchor_ns, Span *extent)
+/* CUPTI gives 0 for both times of what it could not time. Until there is an anchor, pass NULL. */
+static bool is_possible(Span times, const int64_t *anchor_ns)
+{
+    if (anchor_ns)
+        return is_near(times.start_ns, *anchor_ns) && is_near(times.end_ns, *anchor_ns);
+    return times.end_ns >= times.start_ns && (times.start_ns || times.end_ns);
+}
+
+static void drop_impossible(Draft *draft, Timed timed, const int64_t *anchor_ns)
 {
     Id kept = 0;
-    TABLE_EACH (id, *timed.table) {
-        Span times = *times_at(timed, id);
-        if (times.end_ns < times.start_ns || !is_near(times.start_ns, anchor_ns) ||
-            !is_near(times.end_ns, anchor_ns))
-            continue;
-        extent->start_ns = MIN(extent->start_ns, times.start_ns);
-        extent->end_ns = MAX(extent->end_ns, times.end_ns);
-        if (++kept != id)
+    TABLE_EACH (id, *timed.table)
+        if (is_possible(*times_at(timed, id), anchor_ns) && ++kept != id)
             memcpy(times_at(timed, kept), times_at(timed, id), timed.row_bytes);
-    }
     Id dropped = timed.table->count - kept;
     timed.table->count = kept;
-    return dropped;
+    draft->untimed += dropped;
+    if (timed.table == &draft->calls.any || timed.table == &draft->trace->ops.any)
+        trace_info(draft->trace)->lost_records += dropped;
+}
+
+/* Returns the span of the rows that stay. */
+static Span keep_possible(Draft *draft, const Timed *all, size_t count)
+{
+    int64_t anchor_ns = 0;
+    for (size_t i = count; i-- > 0;) {
+        drop_impossible(draft, all[i], NULL);
+        anchor_ns = all[i].table->count ? typical_start(all[i]) : anchor_ns;
+    }
+    Span extent = {anchor_ns, anchor_ns};
+    for (size_t i = 0; i < count; i++) {
+        drop_impossible(draft, all[i], &anchor_ns);
+        TABLE_EACH (id, *all[i].table) {
+            extent.start_ns = MIN(extent.start_ns, times_at(all[i], id)->start_ns);
+            extent.end_ns = MAX(extent.end_ns, times_at(all[i], id)->end_ns);
+        }
+    }
+    return extent;
 }
 
 /* Rows that start together go by `rank`, so that the order in the file does not matter. */
@@ -96,17 +117,7 @@ void clock_settle(Draft *draft)
                          {&trace->ranges.any, sizeof(Range)},
                          {&draft->python.any, sizeof(DraftPython)},
                          {&trace->faults.any, sizeof(Fault)}};
-    int64_t anchor_ns = 0;
-    for (size_t i = COUNT_OF(all); i-- > 0;)
-        if (all[i].table->count)
-            anchor_ns = typical_start(all[i]);
-    Span extent = {anchor_ns, anchor_ns};
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
-        Id dropped = drop_impossible(all[i], anchor_ns, &extent);
-        if (all[i].table == calls.table || all[i].table == ops.table)
-            draft->untimed += dropped;
-    }
-
+    Span extent = keep_possible(draft, all, COUNT_OF(all));
     bool fits = extent.start_ns >= 0 && extent.end_ns <= TRACE_TIME_LIMIT_NS;
     int64_t zero_ns = draft->keeps_zero && fits ? 0 : extent.start_ns;
     for (size_t i = 0; zero_ns != 0 && i < COUNT_OF(all); i++) {

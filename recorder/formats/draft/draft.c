@@ -121,10 +121,6 @@ void draft_add_call(Draft *draft, int64_t start_ns, int64_t end_ns, const CallFo
 void draft_add_op(Draft *draft, int64_t start_ns, int64_t end_ns, OpForm *form,
                   uint32_t correlation)
 {
-    if (start_ns == 0 && end_ns == 0) { /* how CUPTI says that it could not time it */
-        draft->untimed++;
-        return;
-    }
     if (form->kind == OP_COPY)
         form->name = trace_intern_text(draft->trace, labels_copy_name(form->direction));
     else if (!form->name)

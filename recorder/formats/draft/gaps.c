@@ -59,11 +59,8 @@ void gaps_note(const Draft *draft)
 {
     Trace *trace = draft->trace;
     bool from_nsys = trace_info(trace)->source == SOURCE_NSYS;
-    trace_info(trace)->lost_records += draft->untimed;
     if (draft->untimed)
-        trace_note(trace,
-                   "Calls and operations whose times are missing or impossible were left "
-                   "out: %s.",
+        trace_note(trace, "Events whose times are missing or impossible were left out: %s.",
                    units_count(draft->untimed).text);
     if (!trace->ops.count && !trace->calls.count) {
         trace_note(trace, "The file holds no CUDA activity. Profile again with %s.",
@@ -71,12 +68,8 @@ void gaps_note(const Draft *draft)
                              : "ProfilerActivity.CUDA among the activities");
         return;
     }
-    trace_note(trace,
-               "Imported from %s, which keeps no %s, so %s cannot be found; 'streamscope record' "
-               "finds them.",
-               from_nsys ? "Nsight Systems" : "PyTorch's profiler",
-               from_nsys ? "addresses" : "addresses or results",
-               from_nsys ? "races" : "races and failed calls");
+    trace_note(trace, "Imported from %s; 'streamscope record' sees more.",
+               from_nsys ? "Nsight Systems" : "PyTorch's profiler");
     note_sites(trace);
     note_calls(trace);
     note_ops(trace);

@@ -132,8 +132,11 @@ static Frame python_frame(Sites *sites, const char *name)
     const char *open = close ? memrchr(name, '(', (size_t)(close - name)) : NULL;
     if (!open)
         return (Frame){.function = trace_intern_text(sites->trace, name)};
+    text_clear(&sites->text);
+    for (const char *at = name; at < open; at++)
+        text_add_bytes(&sites->text, *at == '\\' ? "/" : at, 1);
     return (Frame){.function = trace_intern_text(sites->trace, close + strlen("): ")),
-                   .file = trace_intern_bytes(sites->trace, name, (size_t)(open - name)),
+                   .file = trace_intern_text(sites->trace, text_string(&sites->text)),
                    .line = (uint32_t)strtoul(open + 1, NULL, 10)};
 }
 

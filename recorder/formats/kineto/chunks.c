@@ -10,8 +10,8 @@
 #include "base/memory.h"
 
 enum {
-    CHUNK_BYTES = 512 << 10,
-    CHUNK_COUNT = 4,
+    CHUNK_BYTES = 256 << 10,
+    CHUNK_COUNT = 8,
     /* Traces shrink 10 to 50 times; gzip can reach 1,000 on a file made to waste time. */
     RATIO_LIMIT = 250,
     RATIO_FREE_BYTES = 64 << 20,
@@ -31,6 +31,7 @@ struct Chunks {
     pthread_t thread;
     sem_t filled, vacant;
     atomic_bool closing;
+    bool ended;
     uint64_t taken, offset, total_bytes;
     Chunk ring[CHUNK_COUNT];
 };
@@ -82,10 +83,15 @@ Chunks *chunks_open(const char *path, Progress *progress, Error *err)
 
 bool chunks_next(Chunks *chunks, const char **bytes, size_t *length, Error *err)
 {
+    *bytes = "";
+    *length = 0;
+    if (chunks->ended)
+        return true;
     if (chunks->taken > 0)
         sem_post(&chunks->vacant);
     wait_for(&chunks->filled);
     const Chunk *chunk = &chunks->ring[chunks->taken++ % CHUNK_COUNT];
+    chunks->ended = chunk->length <= 0;
     if (chunk->status != Z_OK)
         return error_set(err, "%s %s; copy it again", chunks->path,
                          chunk->status == Z_BUF_ERROR ? "is cut short"

@@ -36,7 +36,12 @@ typedef enum {
     FIELD_RECORD_CORRELATION,
     FIELD_SM_COUNT,
     FIELD_THREADS_PER_SM,
+    /* Only the reader sees these. */
+    FIELD_ARGUMENTS,
+    FIELD_EVENTS,
+    FIELD_DEVICES,
     FIELD_BASE_TIME,
+    FIELD_OWN_EXPORT,
     FIELD_COUNT,
 } Field;
 
