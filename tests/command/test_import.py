@@ -127,6 +127,13 @@ class NsightSystems(Importing):
         self.assertEqual(sql(self.imported(file), "SELECT src_memory, migration FROM op_forms"),
                          [("unknown", 0), ("managed", 1)])
 
+    def test_a_graph_that_was_timed_as_a_whole_is_gpu_work_but_no_kernel(self):
+        file = Nsys()
+        file.call("cudaGraphLaunch_v10000", 10, 20)
+        file.activity("GRAPH_TRACE", 13, start=30, end=90, graphId=2)
+        self.assertEqual(sql(self.imported(file), "SELECT kind, name, end_ns, call_id FROM ops"),
+                         [("graph", "graph 2", 90, 1)])
+
     def test_impossible_times_are_left_out_and_counted(self):
         file = nsys_pipeline()
         for start, end in (500, 400), (0, 0), (2**63 - 2, 2**63 - 1), (-2**63, 5):
@@ -209,6 +216,12 @@ class PyTorch(Importing):
                                span("Runtime", "cudaLaunchKernel", 12, 3, "3004819264", correlation=9)])
         self.assertEqual(sql(trace, """SELECT o.stream, c.tid, c.function FROM ops o
             JOIN calls c ON c.id = call_id"""), [(7, 3004819264, "aten::add")])
+
+    def test_an_old_operator_lists_its_python_frames(self):
+        stack = {"Call stack": "torch/nn/functional.py(9): relu;net.py(40): forward;main.py(3): run;"}
+        trace = self.imported([span("cpu_op", "aten::relu", 10, 10, **stack),
+                               span("Runtime", "cudaLaunchKernel", 12, 3, correlation=9)])
+        self.assertEqual(sql(trace, "SELECT file, line, function FROM calls"), [("net.py", 40, "forward")])
 
     def test_a_wait_names_its_record_but_a_query_proves_nothing(self):
         def sync(at, correlation, stream, record):

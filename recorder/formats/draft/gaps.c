@@ -8,8 +8,9 @@ static void note_sites(Trace *trace)
     TABLE_EACH (site, trace->sites)
         has[trace->sites.rows[site].kind] = true;
     if (has[SITE_PYTHON])
-        trace_note(trace, "PyTorch gives the line where a Python function begins, not the line of "
-                          "the call inside it.");
+        trace_note(trace,
+                   "PyTorch mostly gives the line where a Python function begins, not the line of "
+                   "the call inside it.");
     else if (has[SITE_NATIVE])
         trace_note(trace, "The file's call stacks name functions, but not source lines.");
     else
@@ -41,15 +42,19 @@ static void note_calls(Trace *trace)
 static void note_ops(Trace *trace)
 {
     uint64_t orphans = 0;
-    bool lacks_kinds = false;
+    bool lacks_kinds = false, lacks_nodes = false;
     TABLE_EACH (op, trace->ops) {
         const OpForm *form = trace_op_form(trace, op);
+        lacks_nodes |= form->kind == OP_GRAPH;
         orphans += !form->migration && !trace->ops.rows[op].call;
         lacks_kinds |= !form->migration && trace->streams.rows[form->stream].kind == STREAM_UNKNOWN;
     }
     if (lacks_kinds)
         trace_note(trace, "The file does not say which streams are blocking, so default-stream "
                           "barriers cannot be seen.");
+    if (lacks_nodes)
+        trace_note(trace,
+                   "The file times each graph launch as a whole, without the work inside it.");
     if (orphans)
         trace_note(trace, "The file lacks the host call of %s of its %s GPU operations.",
                    units_count(orphans).text, units_count(trace->ops.count).text);

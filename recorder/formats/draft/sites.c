@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "formats/draft/python.h"
 #include "formats/draft/steps.h"
 #include "trace/labels.h"
 #include "trace/names.h"
@@ -108,38 +109,6 @@ static TextId label_of(Sites *sites, const char *name)
     return trace_intern_text(sites->trace, text_string(&sites->text));
 }
 
-/* PyTorch drops the folders of sys.path from file names, so packages are known by name. */
-static bool is_users_file(const char *file)
-{
-    static const char *const starts[] = {
-        "<",           "torch/",     "torchvision/", "triton/",         "numpy/",     "cupy/",
-        "contextlib.", "functools.", "threading.",   "runpy.",          "importlib/", "copy.py",
-        "concurrent/", "asyncio/",   "typing.py",    "multiprocessing/"};
-    static const char *const parts[] = {"-packages/", "/lib/python", "/torch/", "torchinductor_"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (text_starts_with(file, starts[i]))
-            return false;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strstr(file, parts[i]))
-            return false;
-    return true;
-}
-
-/* From "train.py(88): step". Built-in functions and modules have a name alone. */
-static Frame python_frame(Sites *sites, const char *name)
-{
-    const char *close = strstr(name, "): ");
-    const char *open = close ? memrchr(name, '(', (size_t)(close - name)) : NULL;
-    if (!open)
-        return (Frame){.function = trace_intern_text(sites->trace, name)};
-    text_clear(&sites->text);
-    for (const char *at = name; at < open; at++)
-        text_add_bytes(&sites->text, *at == '\\' ? "/" : at, 1);
-    return (Frame){.function = trace_intern_text(sites->trace, close + strlen("): ")),
-                   .file = trace_intern_text(sites->trace, text_string(&sites->text)),
-                   .line = (uint32_t)strtoul(open + 1, NULL, 10)};
-}
-
 static Id label_site(Trace *trace, TextId label)
 {
     return label ? trace_intern_site(trace, &(Site){.kind = SITE_LABEL, .function = label}) : 0;
@@ -150,8 +119,8 @@ static Level describe_level(Sites *sites, Level level, Scope scope)
     Trace *trace = sites->trace;
     const char *name = trace_text(trace, scope.name);
     Frame frame =
-        scope.is_python ? python_frame(sites, name) : (Frame){.function = label_of(sites, name)};
-    if (frame.file && is_users_file(trace_text(trace, frame.file)))
+        scope.is_python ? python_frame(trace, name) : (Frame){.function = label_of(sites, name)};
+    if (python_is_users(trace, &frame))
         level.python_site = trace_intern_site(
             trace, &(Site){SITE_PYTHON, frame.file, frame.line, .function = frame.function});
     /* Users write aten::to, and not the aten::copy_ inside it. */

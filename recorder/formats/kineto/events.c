@@ -31,6 +31,7 @@ static const Key keys[] = {
     {IN_EVENT, "tid", FIELD_TID},
     {IN_EVENT, "args", FIELD_ARGUMENTS},
     {IN_ARGUMENTS, "name", FIELD_ARGUMENT_NAME},
+    {IN_ARGUMENTS, "Call stack", FIELD_CALL_STACK},
     {IN_ARGUMENTS, "device", FIELD_DEVICE},
     {IN_ARGUMENTS, "context", FIELD_CONTEXT},
     {IN_ARGUMENTS, "stream", FIELD_STREAM},

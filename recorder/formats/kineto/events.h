@@ -16,6 +16,7 @@ typedef enum {
     FIELD_CATEGORY,
     FIELD_NAME,
     FIELD_ARGUMENT_NAME,
+    FIELD_CALL_STACK,
     /* Numbers. The two times are in nanoseconds. */
     FIELD_START,
     FIELD_DURATION,

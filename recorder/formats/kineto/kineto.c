@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/draft/draft.h"
+#include "formats/draft/python.h"
 #include "formats/kineto/events.h"
 
 /* A file is of one process: on GPU events `pid` is the device, so they could not name another. */
@@ -15,7 +16,7 @@ typedef struct {
     Trace *trace;
     ARRAY(Device) gpus;
     Map process_names, thread_names; /* by pid, and by pid and tid */
-    bool has_pid;
+    bool has_other_pids;
 } Kineto;
 
 typedef struct {
@@ -47,9 +48,9 @@ static void take_call(Kineto *kineto, const Event *event)
 {
     CallForm form = draft_api(&kineto->draft, event->name);
     form.thread = thread_of(kineto, event);
-    if (!kineto->has_pid)
-        kineto->trace->processes.rows[PROCESS].pid = number_of(event->record, FIELD_PID);
-    kineto->has_pid = true;
+    uint32_t *pid = &kineto->trace->processes.rows[PROCESS].pid;
+    kineto->has_other_pids |= *pid && *pid != number_of(event->record, FIELD_PID);
+    *pid = number_of(event->record, FIELD_PID);
     draft_add_call(&kineto->draft, event->start_ns, event->end_ns, &form,
                    number_of(event->record, FIELD_CORRELATION));
 }
@@ -147,11 +148,30 @@ static void add_range(Kineto *kineto, const Event *event, RangeKind kind)
     TABLE_ADD(kineto->trace->ranges, range);
 }
 
+/* Before Python functions were events, an operator listed them: innermost first, parted by
+ * semicolons. The user's own is enough for a site. */
+static void take_call_stack(Kineto *kineto, const Event *event)
+{
+    Trace *trace = kineto->trace;
+    for (const char *at = record_text(event->record, FIELD_CALL_STACK); *at; at += *at == ';') {
+        size_t length = strcspn(at, ";");
+        TextId name = trace_intern_bytes(trace, at, length);
+        Frame frame = python_frame(trace, trace_text(trace, name));
+        if (python_is_users(trace, &frame)) {
+            TABLE_ADD(kineto->draft.python, (DraftPython){event->start_ns, event->end_ns, name,
+                                                          thread_of(kineto, event)});
+            return;
+        }
+        at += length;
+    }
+}
+
 /* Before annotations had a category of their own, they were among the operators. */
 static void take_operator(Kineto *kineto, const Event *event)
 {
     add_range(kineto, event,
               text_starts_with(event->name, "ProfilerStep#") ? RANGE_NVTX : RANGE_OPERATOR);
+    take_call_stack(kineto, event);
 }
 
 static void take_annotation(Kineto *kineto, const Event *event)
@@ -255,6 +275,9 @@ static void describe_process(Kineto *kineto)
     process->framework = trace_intern_text(trace, "PyTorch");
     process->name = (TextId)map_get(&kineto->process_names, process->pid);
     trace_info(trace)->program = process->name;
+    if (kineto->has_other_pids)
+        trace_note(trace, "The file mixes several processes, whose GPU work cannot be told apart; "
+                          "open their own files together instead.");
     TABLE_EACH (id, trace->threads) {
         Thread *thread = &trace->threads.rows[id];
         thread->name =

@@ -1,4 +1,6 @@
 /* The tables of an export that say what happened. */
+#include <stdio.h>
+
 #include "base/text.h"
 #include "formats/draft/api.h"
 #include "formats/nsys/tables.h"
@@ -109,6 +111,14 @@ static void take_callback(Nsys *nsys, sqlite3_value **row)
     add_op(nsys, row, &(OpForm){.kind = OP_CALLBACK});
 }
 
+/* Unless asked for its nodes, Nsight Systems times a graph only as a whole. */
+static void take_graph(Nsys *nsys, sqlite3_value **row)
+{
+    char name[32];
+    snprintf(name, sizeof name, "graph %u", value_u32(row[OWN]));
+    add_op(nsys, row, &(OpForm){.kind = OP_GRAPH, .name = trace_intern_text(nsys->trace, name)});
+}
+
 static void take_sync(Nsys *nsys, sqlite3_value **row)
 {
     enum { EVENT = PID + 1 };
@@ -182,6 +192,7 @@ const NsysTable nsys_activity_tables[] = {
     {"CUPTI_ACTIVITY_KIND_MEMCPY", OP_COLUMNS "bytes copyKind srcKind? dstKind? virtualAddress?",
      take_copy},
     {"CUPTI_ACTIVITY_KIND_MEMSET", OP_COLUMNS "bytes memKind?", take_memset},
+    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", OP_COLUMNS "graphId?", take_graph},
     {"CUPTI_ACTIVITY_KIND_GRAPH_HOST_NODE_AND_HOST_LAUNCH", OP_COLUMNS, take_callback},
     {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", GPU_COLUMNS "eventId", take_sync},
     {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", GPU_COLUMNS "eventId", take_sync},
