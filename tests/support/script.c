@@ -12,6 +12,8 @@ Script script;
 
 static MemoryKind memory_at(uint64_t address)
 {
+    if (address >= 2 * PAGEABLE)
+        return MEMORY_DEVICE;
     return address >= PAGEABLE ? MEMORY_PAGEABLE
            : address >= PINNED ? MEMORY_PINNED
                                : MEMORY_DEVICE;
@@ -147,15 +149,19 @@ Id script_free(Id stream, uint64_t address)
         &(Access){.address = address, .kind = ACCESS_BLOCK}, 1);
 }
 
-void script_expect(const char *hazards, const char *words)
+void script_find_hazards(Trace *trace)
 {
-    Trace *trace = &script.trace;
     trace_clear_analysis(trace);
     Graph graph;
     graph_build(&graph, trace);
     hazards_find(trace, &graph);
     graph_free(&graph);
+}
 
+void script_expect(const char *hazards, const char *words)
+{
+    Trace *trace = &script.trace;
+    script_find_hazards(trace);
     Text found = {0}, said = {0};
     TABLE_EACH (id, trace->results.findings) {
         const Finding *finding = &trace->results.findings.rows[id];

@@ -47,6 +47,9 @@ static inline Access script_rows(uint64_t address, uint64_t width, uint64_t heig
     return (Access){address, width, height, 1, .pitch_bytes = pitch};
 }
 
+/* Replaces any trace's results with its hazards. */
+void script_find_hazards(Trace *trace);
+
 /* Finds the hazards, and fails the test unless they read "race certain 4 3;" (rule, confidence,
  * line, other line) and so on. Then checks that the first one's message and fix, joined by a space,
  * hold `words`. */

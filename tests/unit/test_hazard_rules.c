@@ -130,6 +130,20 @@ TEST(rows_must_be_read_by_the_pitch_they_were_written_by)
                   "gives its source a pitch of 64 bytes, the width of the copy");
 }
 
+TEST(one_tile_of_an_uploaded_matrix_has_its_pitch_but_a_transpose_need_not)
+{
+    script_begin();
+    script_copy_rows(LOOSE_A, script_rows(DEVICE, 256, 16, 256),
+                     script_rows(PAGEABLE, 256, 16, 256));
+    script_copy_rows(LOOSE_A, script_rows(PAGEABLE, 64, 64, 64), script_rows(DEVICE, 64, 64, 64));
+    script_copy_rows(LOOSE_A, script_rows(PAGEABLE, 64, 8, 64),
+                     script_rows(DEVICE + 64, 64, 8, 512));
+    script_expect("", "");
+    script_copy_rows(LOOSE_A, script_rows(PAGEABLE, 64, 8, 64),
+                     script_rows(DEVICE + 320, 64, 8, 64));
+    script_expect("pitch-mismatch possible 6 3;", "the same memory a pitch of 256");
+}
+
 TEST(a_wait_is_reported_only_if_its_event_is_never_recorded)
 {
     script_begin();
@@ -255,6 +269,7 @@ int main(void)
         cmocka_unit_test(a_pitch_must_agree_with_its_allocations),
         cmocka_unit_test(tiles_that_overlap_show_a_wrong_pitch),
         cmocka_unit_test(rows_must_be_read_by_the_pitch_they_were_written_by),
+        cmocka_unit_test(one_tile_of_an_uploaded_matrix_has_its_pitch_but_a_transpose_need_not),
         cmocka_unit_test(a_wait_is_reported_only_if_its_event_is_never_recorded),
         cmocka_unit_test(a_refill_needs_a_wait_even_if_the_upload_happened_to_finish),
         cmocka_unit_test(a_change_after_a_wait_or_by_queued_work_is_silent),

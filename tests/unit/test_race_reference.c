@@ -1,8 +1,8 @@
 /* The race detector against a reference that shares nothing with it, not even the graph: it keeps
  * every call's whole set of predecessors and compares all pairs byte by byte. */
-#include "analysis/analysis.h"
 #include "analysis/hazards/footprint.h"
 #include "support/random_program.h"
+#include "support/script.h"
 #include "support/unit.h"
 
 enum { CALLS = 120, SET_WORDS = (CALLS + 3) / 64 + 1, PROGRAMS = 600 };
@@ -180,7 +180,7 @@ TEST(the_same_calls_race_as_in_the_reference)
         TABLE_EACH (op, trace.ops)
             reference.ops[trace.ops.rows[op].call] = op;
         order_calls(&reference);
-        analysis_run(&trace);
+        script_find_hazards(&trace);
         unsigned count = compare(&reference);
         racing_calls += count;
         clean_programs += !count;
@@ -188,6 +188,71 @@ TEST(the_same_calls_race_as_in_the_reference)
     }
     assert_in_range(racing_calls, PROGRAMS, PROGRAMS * CALLS / 2);
     assert_in_range(clean_programs, 10, PROGRAMS / 2);
+}
+
+/* Any row may hold any values that are in range. */
+static void scramble(Trace *trace, uint64_t *seed)
+{
+    static const uint64_t sizes[] = {
+        0, 1, 16, 64, RANDOM_DEVICE_BLOCK, (uint64_t)1 << 32, (uint64_t)1 << 47, UINT64_MAX};
+    for (int i = 0; i < 40; i++) {
+        Access *access = &trace->accesses.rows[1 + random_below(seed, trace->accesses.count)];
+        uint64_t *fields[] = {&access->address, &access->width_bytes, &access->height,
+                              &access->depth,   &access->pitch_bytes, &access->slice_pitch_bytes};
+        *fields[random_below(seed, COUNT_OF(fields))] = sizes[random_below(seed, COUNT_OF(sizes))];
+        CallForm *form = &trace->call_forms.rows[1 + random_below(seed, trace->call_forms.count)];
+        Id call = (Id)random_below(seed, trace->calls.count + 1);
+        switch (random_below(seed, 8)) {
+        case 0:
+            form->kind = (CallKind)random_below(seed, CALL_MODULE_LOAD + 1);
+            form->flags = (uint32_t)random_below(seed, 32);
+            break;
+        case 1:
+            form->result = 1;
+            break;
+        case 2:
+            form->stream = (Id)random_below(seed, trace->streams.count + 1);
+            break;
+        case 3:
+            access->kind = (AccessKind)random_below(seed, ACCESS_BLOCK + 1);
+            break;
+        case 4:
+            trace->calls.rows[MAX(call, 1)].start_ns = 0;
+            break;
+        case 5:
+            if (trace->ops.count)
+                trace->ops.rows[1 + random_below(seed, trace->ops.count)].call = call;
+            break;
+        case 6:
+            form->kind = CALL_ALLOC + (CallKind)random_below(seed, 2);
+            break;
+        default:
+            TABLE_ADD(trace->observations,
+                      (Observation){(int64_t)random_below(seed, 500000), access->address,
+                                    (ObservationKind)random_below(seed, 3), call,
+                                    .seen_by = call / 2});
+        }
+    }
+}
+
+TEST(nonsense_gives_well_formed_findings)
+{
+    for (uint64_t round = 1, seed = 1; round <= PROGRAMS; round++) {
+        Trace trace;
+        random_program(&trace, round, CALLS);
+        scramble(&trace, &seed);
+        script_find_hazards(&trace);
+        uint32_t counted = 0;
+        TABLE_EACH (id, trace.results.findings) {
+            const Finding *finding = &trace.results.findings.rows[id];
+            assert_true(finding->message && finding->fix &&
+                        finding[-1].confidence <= finding->confidence);
+            assert_int_equal(trace.results.instances.rows[finding->worst].finding, id);
+            counted += finding->count;
+        }
+        assert_int_equal(counted, trace.results.instances.count);
+        trace_free(&trace);
+    }
 }
 
 static Access random_access(uint64_t *seed)
@@ -226,6 +291,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_same_calls_race_as_in_the_reference),
+        cmocka_unit_test(nonsense_gives_well_formed_findings),
         cmocka_unit_test(footprints_meet_where_their_bytes_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

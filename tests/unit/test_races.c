@@ -143,6 +143,9 @@ TEST(an_unrelated_free_hides_no_race)
     script_free(0, PINNED);
     script_copy(LOOSE_B, SPARE, DEVICE, 64);
     script_expect("race certain 5 3;", "by luck");
+    script.trace.ops.rows[1].end_ns = script.trace.calls.rows[4].end_ns;
+    script_expect("race certain 5 3;",
+                  "cudaFree at sketch.cu:4 made the host wait, which CUDA does not promise");
 }
 
 TEST(column_tiles_race_only_where_they_overlap)
@@ -273,6 +276,19 @@ TEST(signals_that_the_trace_cannot_follow_get_the_benefit_of_the_doubt)
     }
 }
 
+TEST(a_peer_copy_or_a_sync_on_an_unseen_record_covers_all_earlier_work)
+{
+    const CallForm forms[] = {{.kind = CALL_COPY, .stream = LEGACY},
+                              {.kind = CALL_EVENT_SYNC, .flags = CALL_EXTERNAL_EVENT, .event = 1}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        script_begin();
+        script_memset(LOOSE_A, DEVICE, 64);
+        script_call(i ? "cudaEventSynchronize" : "cudaMemcpyPeer", forms[i], NULL, 0);
+        script_memset(LOOSE_B, DEVICE, 64);
+        script_expect("", "");
+    }
+}
+
 TEST(processes_do_not_share_addresses)
 {
     script_begin();
@@ -339,6 +355,7 @@ int main(void)
         cmocka_unit_test(a_struct_member_counts_as_written_only_if_nothing_else_fills_it),
         cmocka_unit_test(a_librarys_kernel_counts_only_through_its_operands),
         cmocka_unit_test(signals_that_the_trace_cannot_follow_get_the_benefit_of_the_doubt),
+        cmocka_unit_test(a_peer_copy_or_a_sync_on_an_unseen_record_covers_all_earlier_work),
         cmocka_unit_test(processes_do_not_share_addresses),
         cmocka_unit_test(a_kernels_name_shows_what_its_parameters_are),
     };

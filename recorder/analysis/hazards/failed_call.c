@@ -33,9 +33,8 @@ static const char *role_of(const Access *access)
     return access->kind == ACCESS_READ ? "source" : "destination";
 }
 
-static bool blame_pitch(Hunt *hunt, Id call, const Access *access)
+static bool blame_pitch(Hunt *hunt, const Access *access)
 {
-    (void)call;
     if (!access->pitch_bytes || access->width_bytes <= access->pitch_bytes)
         return false;
     hunt_say(hunt, &hunt->message, ": width %u is more than the %s pitch %u", access->width_bytes,
@@ -74,13 +73,11 @@ static bool blame_pointer(Hunt *hunt, Id call, const Access *access)
 
 static bool blame_arguments(Hunt *hunt, Id call, const CallForm *form)
 {
-    bool (*const checks[])(Hunt *, Id, const Access *) = {blame_pitch, blame_pointer};
-    for (size_t check = 0; check < COUNT_OF(checks); check++) {
-        for (Id i = form->access_count; i-- > 0;) {
-            const Access *access = &hunt->trace->accesses.rows[form->first_access + i];
-            if (access->kind <= ACCESS_WRITE && checks[check](hunt, call, access))
-                return true;
-        }
+    for (Id i = form->access_count; i-- > 0;) {
+        const Access *access = &hunt->trace->accesses.rows[form->first_access + i];
+        if (access->kind <= ACCESS_WRITE &&
+            (blame_pitch(hunt, access) || blame_pointer(hunt, call, access)))
+            return true;
     }
     return false;
 }

@@ -22,6 +22,8 @@ static void describe(Hunt *hunt, const Change *change, bool behind_callback)
     text_add(message, " without waiting for the upload, which reads it only when its turn comes.");
     if (change->op && trace->ops.rows[change->op].end_ns > seen->time_ns)
         text_add(message, " This time the upload had not finished.");
+    else
+        hunt_say_incidental_wait(hunt, change->node, seen->time_ns);
     if (behind_callback)
         text_add(
             message,

@@ -185,3 +185,31 @@ void hunt_say_memory(Hunt *hunt, Place start, Place end, int64_t time_ns)
     hunt_say(hunt, text, " of the %s from %C at %L", units_size(block->end - block->start).text,
              block->call, 0, block->call);
 }
+
+bool hunt_say_incidental_wait(Hunt *hunt, Id node, int64_t until_ns)
+{
+    enum { LOOK_AHEAD_LIMIT = 256 };
+    const Trace *trace = hunt->trace;
+    const Node *nodes = hunt->graph->nodes;
+    if (nodes[node].kind != NODE_OP)
+        return false;
+    const Op *op = &trace->ops.rows[nodes[node].id];
+    for (Id next = node; next <= MIN(node + LOOK_AHEAD_LIMIT, hunt->graph->count); next++) {
+        Id id = next == node ? op->call : nodes[next].kind == NODE_CALL ? nodes[next].id : 0;
+        const Call *call = &trace->calls.rows[id];
+        const CallForm *form = trace_call_form(trace, id);
+        const Access *target =
+            &trace->accesses.rows[form->access_count == 2 ? form->first_access + 1 : 0];
+        bool waits = form->flags & CALL_ASYNC
+                         ? form->kind == CALL_COPY && target->memory == MEMORY_PAGEABLE &&
+                               form->stream == trace->op_forms.rows[op->form].stream
+                         : form->kind == CALL_FREE || form->kind == CALL_HOST_UNREGISTER;
+        if (waits && op->end_ns <= call->end_ns && call->end_ns <= until_ns) {
+            hunt_say(hunt, &hunt->message,
+                     " This time %C at %L made the host wait, which CUDA does not promise.", id, 0,
+                     id);
+            return true;
+        }
+    }
+    return false;
+}

@@ -47,6 +47,11 @@ void hunt_say(const Hunt *hunt, Text *text, const char *format, ...);
 /* Adds "bytes 0 to 1,023 of the 4.00 KiB allocated by cudaMalloc at a.cu:3", or the like. */
 void hunt_say_memory(Hunt *hunt, Place start, Place end, int64_t time_ns);
 
+/* If a call after an operation's node, and before `until_ns`, made the host wait for it without
+ * promising to, adds a
+ * sentence that says so, and returns true. */
+bool hunt_say_incidental_wait(Hunt *hunt, Id node, int64_t until_ns);
+
 /* If records were lost, an ordering may be missing only from the trace. */
 static inline bool hunt_lost_records(const Hunt *hunt)
 {

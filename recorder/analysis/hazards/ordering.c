@@ -12,6 +12,7 @@ enum {
     ROLE_WRITES_VALUE = 1 << 1, /* has no operation to give it a time */
     ROLE_SEES_HOST = 1 << 2,    /* a kernel that was given host memory */
     ROLE_SERIALIZES = 1 << 3,   /* a peer copy without Async follows and precedes all work */
+    ROLE_BLIND_SYNC = 1 << 4,   /* the host waits for an event whose record is unseen */
 };
 
 static uint8_t roles_of(const Trace *trace, const CallForm *form)
@@ -19,12 +20,16 @@ static uint8_t roles_of(const Trace *trace, const CallForm *form)
     const char *name = trace_text(trace, form->name);
     if (form->result || form->flags & CALL_CAPTURED)
         return 0;
+    bool is_unseen = !form->event || form->flags & CALL_EXTERNAL_EVENT;
     switch (form->kind) {
     case CALL_STREAM_VALUE:
         return (strstr(name, "Write") ? 0 : ROLE_GATE) |
                (strstr(name, "Wait") ? 0 : ROLE_WRITES_VALUE);
     case CALL_STREAM_WAIT:
-        return !form->event || form->flags & CALL_EXTERNAL_EVENT ? ROLE_GATE : 0;
+        return is_unseen ? ROLE_GATE : 0;
+    case CALL_EVENT_SYNC:
+    case CALL_EVENT_QUERY:
+        return is_unseen ? ROLE_BLIND_SYNC : 0;
     case CALL_COPY:
         return !(form->flags & CALL_ASYNC) && strstr(name, "Peer") ? ROLE_SERIALIZES : 0;
     case CALL_LAUNCH:
@@ -64,36 +69,38 @@ static void find_known_times(int64_t *known_ns, const Trace *trace, const Graph 
 {
     for (Id node = 0; node <= graph->count; node++)
         known_ns[node] = INT64_MAX;
-    int64_t *serialized_ns = memory_zeroed((size_t)trace->processes.count + 1, sizeof(int64_t));
+    /* By process: when the next call came that is taken to cover all earlier work. */
+    int64_t *covered_ns = memory_resize(NULL, (size_t)trace->processes.count + 1, sizeof(int64_t));
+    for (Id process = 0; process <= trace->processes.count; process++)
+        covered_ns[process] = INT64_MAX;
+
     for (Id node = graph->count; node; node--) {
         Node row = graph->nodes[node];
         if (row.kind == NODE_CALL)
             continue;
-        int64_t before_ns = INT64_MAX; /* for what precedes the node */
+        const Op *op = &trace->ops.rows[row.kind == NODE_OP ? row.id : 0];
+        const Call *call = &trace->calls.rows[row.kind == NODE_OP ? op->call : row.id];
+        uint8_t role = roles[call->form];
+        int64_t *covered =
+            &covered_ns[trace->threads.rows[trace->call_forms.rows[call->form].thread].process];
+        if (role & (ROLE_SERIALIZES | ROLE_BLIND_SYNC))
+            *covered = MIN(*covered, role & ROLE_SERIALIZES ? call->start_ns : call->end_ns);
+
+        int64_t own_ns = MIN(known_ns[node], *covered), before_ns = INT64_MAX;
         if (row.kind == NODE_RETURN) {
-            known_ns[node] = trace->calls.rows[row.id].end_ns;
-        } else if (row.kind != NODE_JOIN) {
-            const Op *op = &trace->ops.rows[row.kind == NODE_OP ? row.id : 0];
-            const Call *call = &trace->calls.rows[row.kind == NODE_OP ? op->call : row.id];
-            Id thread = trace->call_forms.rows[call->form].thread;
-            int64_t *serialized = &serialized_ns[trace->threads.rows[thread].process];
-            if (roles[call->form] & ROLE_SERIALIZES)
-                *serialized = MAX(call->start_ns, 1);
-            if (*serialized)
-                known_ns[node] = MIN(known_ns[node], *serialized);
-            if (row.kind == NODE_OP &&
-                may_signal(&trace->op_forms.rows[op->form], roles[call->form])) {
-                before_ns = op->start_ns;
-                known_ns[node] = MIN(known_ns[node], op->end_ns);
-            } else if (row.kind == NODE_ENTRY && roles[call->form] & ROLE_WRITES_VALUE) {
-                before_ns = value_written_ns(trace, graph, node);
-            }
+            own_ns = call->end_ns;
+        } else if (row.kind == NODE_OP && may_signal(&trace->op_forms.rows[op->form], role)) {
+            before_ns = op->start_ns;
+            own_ns = MIN(own_ns, op->end_ns);
+        } else if (row.kind == NODE_ENTRY && role & ROLE_WRITES_VALUE) {
+            before_ns = value_written_ns(trace, graph, node);
         }
-        before_ns = MIN(before_ns, known_ns[node]);
+        known_ns[node] = own_ns;
+        before_ns = MIN(before_ns, own_ns);
         GRAPH_EACH_EDGE (edge, graph, node)
             known_ns[edge->from] = MIN(known_ns[edge->from], before_ns);
     }
-    free(serialized_ns);
+    free(covered_ns);
 }
 
 static void find_gates(Ordering *ordering, const Trace *trace, const Graph *graph,

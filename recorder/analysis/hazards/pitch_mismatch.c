@@ -11,7 +11,8 @@ enum { ELEMENT_LIMIT_BYTES = 16, TILE_LIMIT = 4096 };
 typedef struct {
     const Access *access;
     const Allocation *block;
-    Footprint footprint;
+    Place start;
+    Place end;
     Id call;
     Id op;
 } Side;
@@ -20,9 +21,10 @@ typedef struct {
     Hunt *hunt;
     const Trace *trace;
     ARRAY(Side) sides;
-    Map widest;      /* from an allocation to 1 + its side with the largest pitch */
-    Map tiles;       /* the dense sides, by site, shape and place */
-    Map last_writes; /* from a place to 1 + the last side to write there */
+    Map widest;            /* from an allocation to 1 + its side with the largest pitch */
+    Map tiles;             /* the dense sides, by site, shape and place */
+    Map last_writes;       /* from a place to 1 + the last side to write there */
+    Map last_block_writes; /* the same, from an allocation */
 } Checker;
 
 static bool has_rows(const Access *access)
@@ -48,35 +50,6 @@ static bool copies_rows(const Trace *trace, const CallForm *form)
     return false;
 }
 
-static void list_sides(Checker *c)
-{
-    const Trace *trace = c->trace;
-    const Graph *graph = c->hunt->graph;
-    for (Id node = 1; node <= graph->count; node++) {
-        Id call = graph->nodes[node].id;
-        if (graph->nodes[node].kind != NODE_CALL ||
-            !copies_rows(trace, trace_call_form(trace, call)))
-            continue;
-        Id op = 0;
-        for (Id next = node + 1; !op && next <= MIN(node + 2, graph->count); next++) {
-            if (graph->nodes[next].kind == NODE_OP &&
-                trace->ops.rows[graph->nodes[next].id].call == call)
-                op = graph->nodes[next].id;
-        }
-        const CallForm *form = trace_call_form(trace, call);
-        for (Id i = 0; i < form->access_count; i++) {
-            Side side = {
-                .access = &trace->accesses.rows[form->first_access + i], .call = call, .op = op};
-            Place start = place_in_call(trace, form, side.access->address);
-            if (!has_rows(side.access) || !footprint_of(&side.footprint, start, side.access))
-                continue;
-            side.block = allocations_find_live(hunt_allocations(c->hunt), start,
-                                               trace->calls.rows[call].start_ns);
-            ARRAY_PUSH(c->sides, side);
-        }
-    }
-}
-
 static uint64_t tile_key(const Checker *c, const Side *side, Place start)
 {
     uint64_t identity[] = {
@@ -90,7 +63,7 @@ static void index_sides(Checker *c)
     for (size_t i = 0; i < c->sides.count; i++) {
         const Side *side = &c->sides.items[i];
         if (is_dense(side->access))
-            map_put(&c->tiles, tile_key(c, side, side->footprint.start), 1);
+            map_put(&c->tiles, tile_key(c, side, side->start), 1);
         uint64_t widest = side->block ? map_get(&c->widest, side->block->call) : 0;
         if (side->block &&
             (!widest || c->sides.items[widest - 1].access->pitch_bytes < side->access->pitch_bytes))
@@ -130,8 +103,8 @@ static void say_fix(Checker *c, uint64_t pitch_bytes)
 static bool contradicts(const Side *side, uint64_t pitch_bytes)
 {
     const Access *access = side->access;
-    uint64_t column = (side->footprint.start - side->block->start) % pitch_bytes;
-    bool in_one_row = column + (side->footprint.end - side->footprint.start) <= pitch_bytes;
+    uint64_t column = (side->start - side->block->start) % pitch_bytes;
+    bool in_one_row = column + (side->end - side->start) <= pitch_bytes;
     uint64_t skew = access->pitch_bytes % pitch_bytes;
     bool is_diagonal = access->width_bytes <= ELEMENT_LIMIT_BYTES && !is_dense(access) &&
                        (skew == access->width_bytes || skew + access->width_bytes == pitch_bytes);
@@ -144,9 +117,9 @@ static void check_against_allocation(Checker *c, const Side *side, const Access 
     const Access *access = side->access;
     Id maker = side->block->call;
     uint64_t slice_bytes = made->pitch_bytes * made->height;
-    /* Filling or moving the whole block, padding and all, gives the same result by any pitch. */
-    if (footprint_is_plain(&side->footprint) && side->footprint.start == side->block->start &&
-        side->footprint.end == side->block->end && made->width_bytes == made->pitch_bytes)
+    /* A block without padding is the same bytes by any pitch, if all of it is taken. */
+    if (is_dense(access) && is_dense(made) && side->start == side->block->start &&
+        side->end == side->block->end)
         return;
     if (contradicts(side, made->pitch_bytes)) {
         if (!report(c, side, CONFIDENCE_CERTAIN, maker, 0))
@@ -172,6 +145,49 @@ static void check_against_allocation(Checker *c, const Side *side, const Access 
     }
 }
 
+/* Checks a side at once if its allocation has a pitch, or else keeps it to compare with others. */
+static void take_side(Checker *c, const Side *side)
+{
+    Id maker = side->block ? side->block->call : 0;
+    const Access *made = &c->trace->accesses.rows[trace_call_form(c->trace, maker)->first_access];
+    if (side->block && made->pitch_bytes)
+        check_against_allocation(c, side, made);
+    else if (side->access->width_bytes > ELEMENT_LIMIT_BYTES &&
+             (side->block || is_dense(side->access)))
+        ARRAY_PUSH(c->sides, *side);
+}
+
+static void list_sides(Checker *c)
+{
+    const Trace *trace = c->trace;
+    const Graph *graph = c->hunt->graph;
+    for (Id node = 1; node <= graph->count; node++) {
+        Id call = graph->nodes[node].id;
+        if (graph->nodes[node].kind != NODE_CALL ||
+            !copies_rows(trace, trace_call_form(trace, call)))
+            continue;
+        Id op = 0;
+        for (Id next = node + 1; !op && next <= MIN(node + 2, graph->count); next++) {
+            if (graph->nodes[next].kind == NODE_OP &&
+                trace->ops.rows[graph->nodes[next].id].call == call)
+                op = graph->nodes[next].id;
+        }
+        const CallForm *form = trace_call_form(trace, call);
+        for (Id i = 0; i < form->access_count; i++) {
+            Side side = {
+                .access = &trace->accesses.rows[form->first_access + i], .call = call, .op = op};
+            side.start = place_in_call(trace, form, side.access->address);
+            Footprint footprint;
+            if (!has_rows(side.access) || !footprint_of(&footprint, side.start, side.access))
+                continue;
+            side.end = footprint.end;
+            side.block = allocations_find_live(hunt_allocations(c->hunt), side.start,
+                                               trace->calls.rows[call].start_ns);
+            take_side(c, &side);
+        }
+    }
+}
+
 static void report_against_copy(Checker *c, const Side *side, const Side *other)
 {
     if (!report(c, side, CONFIDENCE_POSSIBLE, other->call, other->op))
@@ -190,7 +206,7 @@ static uint64_t count_tiles(const Checker *c, const Side *side, uint64_t limit)
 {
     uint64_t count = 1, width_bytes = side->access->width_bytes;
     for (int64_t sign = -1; sign <= 1; sign += 2) {
-        Place start = side->footprint.start;
+        Place start = side->start;
         while (count < limit &&
                map_get(&c->tiles, tile_key(c, side, start += (uint64_t)sign * width_bytes)))
             count++;
@@ -230,19 +246,28 @@ static bool check_tiles(Checker *c, const Side *side)
     return true;
 }
 
-/* The same rows, read back by another pitch than they were written by. */
+static bool is_tile_of(const Side *tile, const Side *whole)
+{
+    uint64_t offset = tile->start - whole->start, pitch_bytes = whole->access->pitch_bytes;
+    return tile->start >= whole->start && tile->start < whole->end &&
+           offset % pitch_bytes + tile->access->width_bytes <= whole->access->width_bytes &&
+           offset / pitch_bytes + tile->access->height <= whole->access->height;
+}
+
+/* Rows that are read back by another pitch than they were written by. */
 static void check_read_back(Checker *c, const Side *side)
 {
-    uint64_t last = map_get(&c->last_writes, side->footprint.start);
+    uint64_t last = map_get(&c->last_writes, side->start);
+    last = last ? last : map_get(&c->last_block_writes, side->block->call);
     const Side *write = last ? &c->sides.items[last - 1] : NULL;
-    if (!write || !side->block || write->block != side->block || side->access->height < 2 ||
-        write->access->width_bytes != side->access->width_bytes ||
-        write->access->height != side->access->height ||
-        write->access->pitch_bytes == side->access->pitch_bytes)
+    if (!write || write->block != side->block || side->access->height < 2 ||
+        write->access->pitch_bytes == side->access->pitch_bytes || !is_tile_of(side, write))
         return;
+    bool is_same_shape = write->access->width_bytes == side->access->width_bytes &&
+                         write->access->height == side->access->height;
     bool write_is_wrong = write->access->pitch_bytes < side->access->pitch_bytes;
     const Side *wrong = write_is_wrong ? write : side;
-    if (!is_dense(wrong->access) || count_tiles(c, wrong, 2) < 2)
+    if ((is_same_shape || is_dense(side->access)) && count_tiles(c, wrong, 2) < 2)
         report_against_copy(c, wrong, write_is_wrong ? side : write);
 }
 
@@ -260,20 +285,19 @@ void pitch_mismatch_find(Hunt *hunt)
     index_sides(&c);
     for (size_t i = 0; i < c.sides.count; i++) {
         const Side *side = &c.sides.items[i];
-        Id maker = side->block ? side->block->call : 0;
-        const Access *made = &trace->accesses.rows[trace_call_form(trace, maker)->first_access];
-        if (made->pitch_bytes) {
-            check_against_allocation(&c, side, made);
-        } else if (side->access->width_bytes > ELEMENT_LIMIT_BYTES) {
-            if (!check_tiles(&c, side) && side->access->kind == ACCESS_READ)
-                check_read_back(&c, side);
-            if (side->access->kind == ACCESS_WRITE &&
-                trace_call_form(trace, side->call)->kind == CALL_COPY)
-                map_put(&c.last_writes, side->footprint.start, i + 1);
+        bool is_reported = check_tiles(&c, side);
+        if (!side->block || trace_call_form(trace, side->call)->kind != CALL_COPY)
+            continue;
+        if (side->access->kind == ACCESS_WRITE) {
+            map_put(&c.last_writes, side->start, i + 1);
+            map_put(&c.last_block_writes, side->block->call, i + 1);
+        } else if (!is_reported) {
+            check_read_back(&c, side);
         }
     }
     free(c.sides.items);
     map_free(&c.widest);
     map_free(&c.tiles);
     map_free(&c.last_writes);
+    map_free(&c.last_block_writes);
 }

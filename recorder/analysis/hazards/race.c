@@ -12,11 +12,19 @@ enum {
     SPARE_LOOKS = 1 << 28,
 };
 
+/* A range of offsets into the rows of a cluster. Column tiles all overlap by address, so it is this
+ * that keeps a search from visiting each of them. */
+typedef struct {
+    uint32_t first;
+    uint32_t last;
+} Columns;
+
 /* Each run of a cluster is a search tree, with the middle use of any range at its root. */
 typedef struct {
     Place reach; /* no pending use of this subtree ends later */
     Id step;     /* 1 + the index of the last to make this use; 0 unless pending */
     Id touch;
+    Columns columns; /* of the whole subtree */
 } UseState;
 
 typedef struct {
@@ -42,6 +50,7 @@ typedef struct {
     Id step, touch;
     const MemoryUse *use;
     Footprint footprint;
+    Columns columns;
     unsigned race_count;
 } Detector;
 
@@ -165,6 +174,30 @@ static void look_at(Detector *d, Id id)
         state->step = 0;
 }
 
+static Columns columns_of(const Cluster *cluster, const Footprint *footprint)
+{
+    uint64_t pitch = cluster->pitch_bytes;
+    if (!pitch)
+        return (Columns){0};
+    uint64_t first = (footprint->start - cluster->start) % pitch;
+    if (footprint->pitch_bytes % pitch || footprint->slice_pitch_bytes % pitch ||
+        first + footprint->row_bytes > pitch)
+        return (Columns){0, UINT32_MAX};
+    return (Columns){(uint32_t)first, (uint32_t)(first + footprint->row_bytes - 1)};
+}
+
+static Columns index_columns(Detector *d, const Cluster *cluster, Id low, Id high)
+{
+    if (low >= high)
+        return (Columns){UINT32_MAX, 0};
+    Id middle = low + (high - low) / 2;
+    Footprint footprint = use_footprint(d->trace, &d->uses.uses.items[middle]);
+    Columns own = columns_of(cluster, &footprint), left = index_columns(d, cluster, low, middle),
+            right = index_columns(d, cluster, middle + 1, high);
+    return d->states[middle].columns = (Columns){MIN(own.first, MIN(left.first, right.first)),
+                                                 MAX(own.last, MAX(left.last, right.last))};
+}
+
 static Place subtree_reach(const Detector *d, Id low, Id high)
 {
     return low < high ? d->states[low + (high - low) / 2].reach : 0;
@@ -177,6 +210,8 @@ static void search(Detector *d, Id low, Id high)
     Id middle = low + (high - low) / 2;
     const MemoryUse *use = &d->uses.uses.items[middle];
     UseState *state = &d->states[middle];
+    if (state->columns.first > d->columns.last || state->columns.last < d->columns.first)
+        return;
     d->looks++;
     if (use->start < d->use->end) {
         if (state->step && use->end > d->use->start)
@@ -233,17 +268,23 @@ static void check_touch(Detector *d)
     d->footprint = use_footprint(d->trace, d->use);
     if (use_is_kernels(d->use) && !d->use->reaches_past)
         note_sharing(d, id);
-    const Id *first = d->uses.clusters.items[d->use->cluster].first;
+    const Cluster *cluster = &d->uses.clusters.items[d->use->cluster];
+    d->columns = columns_of(cluster, &d->footprint);
     for (int kind = 0; kind < USE_KINDS; kind++) {
         d->race_count = 0;
         if (conflicts[d->use->kind][kind])
-            search(d, first[kind], first[kind + 1]);
+            search(d, cluster->first[kind], cluster->first[kind + 1]);
     }
     make_pending(d, d->touch);
 }
 
 static void check_steps(Detector *d)
 {
+    for (size_t i = 0; i < d->uses.clusters.count; i++) {
+        const Cluster *cluster = &d->uses.clusters.items[i];
+        for (int kind = 0; cluster->pitch_bytes && kind < USE_KINDS; kind++)
+            index_columns(d, cluster, cluster->first[kind], cluster->first[kind + 1]);
+    }
     size_t count = d->uses.steps.count;
     for (size_t i = 0; i < count; i++)
         clocks_want(d->clocks, d->uses.steps.items[i].node);

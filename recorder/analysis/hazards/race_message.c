@@ -170,7 +170,8 @@ void race_describe(Hunt *hunt, const RaceSide *first, const RaceSide *second)
         say_fix(hunt, first, second);
 
     const Op *one = &hunt->trace->ops.rows[first->op], *other = &hunt->trace->ops.rows[second->op];
-    if (first->op && second->op)
+    int64_t queued_ns = hunt->trace->calls.rows[second->call].start_ns;
+    if (!hunt_say_incidental_wait(hunt, first->node, queued_ns) && first->op && second->op)
         text_add(message, one->end_ns <= other->start_ns ? " This time they ran in order, by luck."
                           : other->end_ns <= one->start_ns ? " This time the second ran first."
                                                            : " This time they ran at once.");

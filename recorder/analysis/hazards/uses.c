@@ -277,7 +277,12 @@ static Id add_use(Collector *c, const MemoryUse *use, Id first)
 
 static void add_cluster(Collector *c, const SortItem *members, size_t count)
 {
-    Cluster cluster;
+    Cluster cluster = {.start = (Place)members[0].key};
+    for (size_t i = 0; i < count && !cluster.pitch_bytes; i++) {
+        Footprint footprint = use_footprint(c->trace, &c->drafts.items[members[i].id].use);
+        cluster.pitch_bytes =
+            footprint.pitch_bytes <= UINT32_MAX ? (uint32_t)footprint.pitch_bytes : 0;
+    }
     for (int kind = 0; kind < USE_KINDS; kind++) {
         cluster.first[kind] = (Id)c->out->uses.count;
         for (size_t i = 0; i < count; i++) {

@@ -25,6 +25,8 @@ typedef struct {
 /* The uses of each kind lie together, by start. */
 typedef struct {
     Id first[USE_KINDS + 1];
+    uint32_t pitch_bytes; /* of one of its uses with rows; 0 if none has any */
+    Place start;
 } Cluster;
 
 /* One access of a step. */
