@@ -162,7 +162,7 @@ TEST(a_wait_is_reported_only_if_its_event_is_never_recorded)
     script_expect("unrecorded-event certain 11 0;", "stream 13 goes on at once");
     trace_info(&script.trace)->cut_short = true;
     script_expect("unrecorded-event possible 11 0;", "cut short");
-    trace_info(&script.trace)->has = TRACE_HAS_EVENTS;
+    trace_info(&script.trace)->has &= ~(uint32_t)TRACE_HAS_WHOLE_RUN;
     script_expect("", "");
 }
 
@@ -256,8 +256,11 @@ TEST(what_a_source_cannot_show_is_said)
     const char *sentences[HAZARDS_UNCHECKED_LIMIT];
     script_begin();
     assert_int_equal(hazards_unchecked(trace_info(&script.trace), sentences), 0);
-    assert_int_equal(hazards_unchecked(&(Info){.source = SOURCE_KINETO}, sentences), 4);
-    assert_non_null(strstr(sentences[0], "race and pitch-mismatch"));
+    assert_int_equal(hazards_unchecked(&(Info){.source = SOURCE_NSYS}, sentences), 1);
+    assert_non_null(strstr(sentences[0], "other than failed calls were not checked"));
+    trace_info(&script.trace)->has &= ~(uint32_t)TRACE_HAS_WHOLE_RUN;
+    assert_int_equal(hazards_unchecked(trace_info(&script.trace), sentences), 1);
+    assert_non_null(strstr(sentences[0], "unrecorded-event"));
 }
 
 int main(void)

@@ -9,22 +9,19 @@ static bool has(const Info *info, uint32_t wanted)
 
 void hazards_find(Trace *trace, const Graph *graph)
 {
-    static const struct {
-        void (*find)(Hunt *hunt);
-        uint32_t needs;
-    } rules[] = {
-        {race_find, TRACE_HAS_ADDRESSES | TRACE_HAS_EVENTS},
-        {failed_call_find, 0},
-        {pitch_mismatch_find, TRACE_HAS_ADDRESSES},
-        {callback_data_find, TRACE_HAS_OBSERVATIONS | TRACE_HAS_EVENTS},
-        {host_buffer_reused_find, TRACE_HAS_OBSERVATIONS | TRACE_HAS_EVENTS},
-        {unrecorded_event_find, TRACE_HAS_EVENTS | TRACE_HAS_WHOLE_RUN},
-    };
+    const Info *info = trace_info(trace);
     Hunt hunt;
     hunt_begin(&hunt, trace, graph);
-    for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        if (has(trace_info(trace), rules[i].needs))
-            rules[i].find(&hunt);
+    failed_call_find(&hunt);
+    if (has(info, TRACE_HAS_ADDRESSES | TRACE_HAS_EVENTS)) {
+        race_find(&hunt);
+        pitch_mismatch_find(&hunt);
+        if (has(info, TRACE_HAS_OBSERVATIONS)) {
+            callback_data_find(&hunt);
+            host_buffer_reused_find(&hunt);
+        }
+        if (has(info, TRACE_HAS_WHOLE_RUN))
+            unrecorded_event_find(&hunt);
     }
     hunt_end(&hunt);
 }
@@ -32,22 +29,20 @@ void hazards_find(Trace *trace, const Graph *graph)
 size_t hazards_unchecked(const Info *info, const char *sentences[HAZARDS_UNCHECKED_LIMIT])
 {
     size_t count = 0;
-    if (!(info->has & TRACE_HAS_ADDRESSES))
-        sentences[count++] = "Not checked: race and pitch-mismatch. This trace has no addresses.";
-    else if (!(info->has & TRACE_HAS_EVENTS))
-        sentences[count++] =
-            "Not checked: race. This trace does not show which event a wait is for.";
-
-    if (!(info->has & TRACE_HAS_OBSERVATIONS) || !(info->has & TRACE_HAS_EVENTS))
-        sentences[count++] = "Not checked: callback-data and host-buffer-reused. Only `streamscope "
-                             "record` watches host memory.";
-
-    if (!(info->has & TRACE_HAS_EVENTS))
-        sentences[count++] = "Not checked: unrecorded-event. This trace does not name every event.";
-    else if (!(info->has & TRACE_HAS_WHOLE_RUN))
-        sentences[count++] = "Not checked: unrecorded-event. This trace is only a part of the run.";
-
     if (info->source == SOURCE_KINETO)
-        sentences[count++] = "Not checked: failed-call. This trace has no error codes.";
+        sentences[count++] = "Hazards were not checked: this trace has no addresses or error "
+                             "codes. `streamscope record` keeps both.";
+    else if (!has(info, TRACE_HAS_ADDRESSES | TRACE_HAS_EVENTS))
+        sentences[count++] = "Hazards other than failed calls were not checked: this trace lacks "
+                             "the addresses and events that `streamscope record` keeps.";
+    if (count)
+        return count;
+
+    if (!has(info, TRACE_HAS_OBSERVATIONS))
+        sentences[count++] =
+            "Not checked: callback-data and host-buffer-reused. Host memory was not watched.";
+    if (!has(info, TRACE_HAS_WHOLE_RUN))
+        sentences[count++] =
+            "Not checked: unrecorded-event. This trace may be only a part of the run.";
     return count;
 }

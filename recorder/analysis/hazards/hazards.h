@@ -10,7 +10,7 @@ void hazards_find(Trace *trace, const Graph *graph);
 
 /* Sentences on the hazards that a trace from this source could not show, and why. They are static
  * text. Returns how many there are. */
-enum { HAZARDS_UNCHECKED_LIMIT = 4 };
+enum { HAZARDS_UNCHECKED_LIMIT = 2 };
 size_t hazards_unchecked(const Info *info, const char *sentences[HAZARDS_UNCHECKED_LIMIT]);
 
 #endif
