@@ -1,0 +1,275 @@
+#include "model/timeline.h"
+
+#include "base/hash.h"
+#include "model/keep.h"
+#include "model/lanes.h"
+#include "trace/names.h"
+
+enum { WORK_COLUMNS = 1000 };
+
+static Style op_style(const Trace *trace, const OpForm *form)
+{
+    switch (form->kind) {
+    case OP_COPY:
+        return form->src_memory == MEMORY_PAGEABLE || form->dst_memory == MEMORY_PAGEABLE
+                   ? STYLE_PAGEABLE
+                   : STYLE_COPY;
+    case OP_MEMSET:
+        return STYLE_MEMSET;
+    case OP_CALLBACK:
+        return STYLE_CALLBACK;
+    default: {
+        const char *name = trace_text(trace, form->name);
+        return STYLE_KERNEL + hash_bytes(name, strlen(name)) % 3;
+    }
+    }
+}
+
+static Style call_style(const CallForm *form)
+{
+    return form->kind >= CALL_STREAM_SYNC && form->kind <= CALL_EVENT_QUERY ? STYLE_SYNC
+                                                                            : STYLE_CALL;
+}
+
+Style timeline_rule_style(Rule rule)
+{
+    return rule_is_hazard(rule)                  ? STYLE_HAZARD
+           : rule == RULE_DEFAULT_STREAM_BARRIER ? STYLE_BARRIER
+           : rule == RULE_PAGEABLE_COPY          ? STYLE_PAGEABLE
+                                                 : STYLE_SLOWDOWN;
+}
+
+static void describe_tables(Timeline *timeline)
+{
+    static const uint8_t range_styles[] = {
+        [RANGE_NVTX] = STYLE_NVTX,         [RANGE_MARK] = STYLE_NVTX,
+        [RANGE_OPERATOR] = STYLE_OPERATOR, [RANGE_MODULE_LOAD] = STYLE_SYNC,
+        [RANGE_QUEUE_FULL] = STYLE_SYNC,   [RANGE_TRACING] = STYLE_SYNC};
+    const Trace *trace = &timeline->trace;
+    uint8_t *op_styles = arena_alloc(&timeline->arena, trace->op_forms.count + 1);
+    uint8_t *call_styles = arena_alloc(&timeline->arena, trace->call_forms.count + 1);
+    for (Id form = 0; form <= trace->op_forms.count; form++) {
+        op_styles[form] = (uint8_t)op_style(trace, &trace->op_forms.rows[form]);
+        timeline->styles_used |= form ? 1U << op_styles[form] : 0;
+    }
+    for (Id form = 0; form <= trace->call_forms.count; form++) {
+        call_styles[form] = (uint8_t)call_style(&trace->call_forms.rows[form]);
+        timeline->styles_used |= form ? 1U << call_styles[form] : 0;
+    }
+    SpanTable *tables = timeline->tables;
+    tables[ITEM_NONE] = tables[ITEM_OP] = SPAN_TABLE(trace->ops, offsetof(Op, form), op_styles);
+    tables[ITEM_CALL] = SPAN_TABLE(trace->calls, offsetof(Call, form), call_styles);
+    tables[ITEM_RANGE] = SPAN_TABLE(trace->ranges, offsetof(Range, kind), range_styles);
+    tables[ITEM_FAULT] = SPAN_TABLE(trace->faults, .style = STYLE_SLOWDOWN);
+}
+
+static void shorten_names(Timeline *timeline)
+{
+    const Trace *trace = &timeline->trace;
+    timeline->short_names = memory_zeroed(trace->texts.count + 1, sizeof(char *));
+    Text text = {0};
+    for (Id form = 0; form <= trace->op_forms.count; form++) {
+        TextId name = trace->op_forms.rows[form].name;
+        if (timeline->short_names[name])
+            continue;
+        text_clear(&text);
+        names_add_short(&text, trace_text(trace, name));
+        timeline->short_names[name] = keep_text(&timeline->arena, text_string(&text));
+    }
+    text_free(&text);
+}
+
+static void index_findings(Timeline *timeline)
+{
+    const Results *results = &timeline->trace.results;
+    timeline->instances = memory_zeroed(results->findings.count + 1, sizeof(Track));
+    TABLE_EACH (instance, results->instances)
+        ARRAY_PUSH(timeline->instances[results->instances.rows[instance].finding].ids, instance);
+    TABLE_EACH (finding, results->findings) {
+        Style style = timeline_rule_style(results->findings.rows[finding].rule);
+        SpanTable table = SPAN_TABLE(results->instances, .style = style);
+        spans_sort(&table, &timeline->instances[finding].ids);
+        track_index(&timeline->instances[finding], table);
+        if (!results->findings.rows[finding].minor) {
+            ARRAY_PUSH(timeline->listed, finding);
+            timeline->styles_used |= 1U << style;
+        }
+    }
+}
+
+static void widen(Span *span, bool *any, const Track *track)
+{
+    if (track->ids.count == 0)
+        return;
+    Span more = track_extent(track);
+    *span =
+        *any ? (Span){MIN(span->start_ns, more.start_ns), MAX(span->end_ns, more.end_ns)} : more;
+    *any = true;
+}
+
+static void find_extents(Timeline *timeline)
+{
+    bool any = false, any_op = false;
+    TABLE_EACH (id, timeline->lanes) {
+        const Lane *lane = &timeline->lanes.rows[id];
+        for (size_t row = 0; row < lane->rows.count; row++) {
+            widen(&timeline->extent, &any, &lane->rows.items[row]);
+            if (lane->kind == LANE_DEVICE)
+                widen(&timeline->span, &any_op, &lane->rows.items[row]);
+        }
+    }
+    timeline->work = any_op ? timeline->span : timeline->extent;
+}
+
+/* Walks in from one end, past a twentieth of the work at most. Returns the column after the last
+ * long silence on the way, or `from`. */
+static int skip_strays(const Column *columns, int from, int step, float total)
+{
+    int edge = from, silence = 0;
+    float passed = 0;
+    for (int x = from; x >= 0 && x < WORK_COLUMNS && passed < total / 20; x += step) {
+        if (columns[x].style && silence > WORK_COLUMNS / 8)
+            edge = x;
+        silence = columns[x].style ? 0 : silence + 1;
+        passed += columns[x].busy;
+    }
+    return edge;
+}
+
+/* Programs warm up with a memset or a kernel, then load modules or data for far longer than they
+ * go on to compute. */
+static void find_work(Timeline *timeline)
+{
+    Span span = timeline->span;
+    if (span_length(span) < WORK_COLUMNS)
+        return;
+    Scale scale = {(double)span.start_ns, WORK_COLUMNS / (double)span_length(span), WORK_COLUMNS};
+    Scan scan = {0};
+    scan_begin(&scan, WORK_COLUMNS);
+    TABLE_EACH (id, timeline->lanes)
+        if (timeline->lanes.rows[id].kind == LANE_DEVICE)
+            scan_add(&scan, timeline->lanes.rows[id].rows.items, scale);
+    scan_flatten(&scan);
+    float total = 0;
+    for (int x = 0; x < WORK_COLUMNS; x++)
+        total += scan.columns.items[x].busy;
+    int first = skip_strays(scan.columns.items, 0, 1, total);
+    int last = skip_strays(scan.columns.items, WORK_COLUMNS - 1, -1, total);
+    scan_free(&scan);
+
+    /* From a little way into each silence, find the operations that border it. */
+    int64_t from_ns = span.start_ns + (int64_t)((first - 10) / scale.px_per_ns);
+    int64_t to_ns = span.start_ns + (int64_t)((last + 10) / scale.px_per_ns);
+    Span work = {span.end_ns, span.start_ns};
+    TABLE_EACH (id, timeline->lanes) {
+        const Lane *lane = &timeline->lanes.rows[id];
+        for (size_t row = 0; lane->kind == LANE_STREAM && row < lane->rows.count; row++) {
+            const Track *track = &lane->rows.items[row];
+            size_t begin = track_first_starting(track, from_ns);
+            size_t end = track_first_starting(track, to_ns);
+            if (begin < end) {
+                work.start_ns = MIN(work.start_ns, track_span(track, begin).start_ns);
+                work.end_ns = MAX(work.end_ns, track_span(track, end - 1).end_ns);
+            }
+        }
+    }
+    if (span_length(work) > 0)
+        timeline->work = work;
+}
+
+Timeline *timeline_build(Trace *trace, float sampling)
+{
+    Timeline *timeline = memory_zeroed(1, sizeof *timeline);
+    timeline->trace = *trace;
+    *trace = (Trace){0};
+    timeline->sampling = sampling;
+    describe_tables(timeline);
+    shorten_names(timeline);
+    lanes_build(timeline);
+    index_findings(timeline);
+    find_extents(timeline);
+    find_work(timeline);
+    return timeline;
+}
+
+void timeline_free(Timeline *timeline)
+{
+    if (!timeline)
+        return;
+    lanes_free(timeline);
+    for (Id finding = 0; finding <= timeline->trace.results.findings.count; finding++)
+        track_free(&timeline->instances[finding]);
+    free(timeline->instances);
+    free(timeline->listed.items);
+    free(timeline->short_names);
+    arena_free(&timeline->arena);
+    trace_free(&timeline->trace);
+    free(timeline);
+}
+
+Span timeline_span(const Timeline *timeline, Item item)
+{
+    return spans_at(&timeline->tables[item.kind], item.id);
+}
+
+Style timeline_style(const Timeline *timeline, Item item)
+{
+    return spans_style(&timeline->tables[item.kind], item.id);
+}
+
+const char *timeline_name(const Timeline *timeline, Item item)
+{
+    const Trace *trace = &timeline->trace;
+    switch (item.kind) {
+    case ITEM_OP:
+        return trace_text(trace, trace_op_form(trace, item.id)->name);
+    case ITEM_CALL:
+        return trace_text(trace, trace_call_form(trace, item.id)->name);
+    case ITEM_RANGE:
+        return trace_text(trace, trace->ranges.rows[item.id].name);
+    case ITEM_FAULT:
+        return trace->faults.rows[item.id].on_gpu ? "GPU page fault" : "CPU page fault";
+    default:
+        return "";
+    }
+}
+
+const char *timeline_short_name(const Timeline *timeline, Item item)
+{
+    return item.kind == ITEM_OP
+               ? timeline->short_names[trace_op_form(&timeline->trace, item.id)->name]
+               : timeline_name(timeline, item);
+}
+
+Id timeline_lane(const Timeline *timeline, Item item)
+{
+    const Trace *trace = &timeline->trace;
+    switch (item.kind) {
+    case ITEM_OP:
+        return timeline->lane_of[LANE_STREAM][trace_op_form(trace, item.id)->stream];
+    case ITEM_CALL:
+        return timeline->lane_of[LANE_THREAD][trace_call_form(trace, item.id)->thread];
+    case ITEM_RANGE:
+        return timeline->lane_of[LANE_RANGES][trace->ranges.rows[item.id].thread];
+    case ITEM_FAULT:
+        return timeline->lane_of[LANE_FAULTS][trace->faults.rows[item.id].process];
+    default:
+        return 0;
+    }
+}
+
+Id timeline_call(const Timeline *timeline, Item item)
+{
+    return item.kind == ITEM_OP     ? timeline->trace.ops.rows[item.id].call
+           : item.kind == ITEM_CALL ? item.id
+                                    : 0;
+}
+
+size_t timeline_row(const Timeline *timeline, Item item)
+{
+    const Lane *lane = &timeline->lanes.rows[timeline_lane(timeline, item)];
+    for (size_t row = 1; row < lane->rows.count; row++)
+        if (track_find(&lane->rows.items[row], item.id) < lane->rows.items[row].ids.count)
+            return row;
+    return 0;
+}

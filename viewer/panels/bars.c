@@ -1,0 +1,117 @@
+#include "panels/bars.h"
+
+#include <math.h>
+
+enum { LABEL_FROM_PT = 30, SEAM_FROM_PT = 4 };
+
+void bars_scan(Painter *p, const Track *track, Scale scale)
+{
+    scan_begin(&p->scan, scale.width_px);
+    scan_add(&p->scan, track, scale);
+}
+
+static Rect between(Rect rect, double left_px, double right_px, int least_px)
+{
+    enum { BEYOND_PX = 16 };
+    int left = (int)lround(CLAMP(left_px, -BEYOND_PX, rect.w + BEYOND_PX));
+    int right = (int)lround(CLAMP(right_px, -BEYOND_PX, rect.w + BEYOND_PX));
+    int width = MAX(right - left, least_px);
+    return (Rect){rect.x + left - (width - (right - left)) / 2, rect.y, width, rect.h};
+}
+
+Rect bars_span_rect(Rect rect, Scale scale, Span span, int least_px)
+{
+    return between(rect, ((double)span.start_ns - scale.start_ns) * scale.px_per_ns,
+                   ((double)span.end_ns - scale.start_ns) * scale.px_per_ns, least_px);
+}
+
+/* Returns the part of `rect` that the scan's columns cover, with room made for them. */
+static Rect begin_columns(Painter *p, Rect rect)
+{
+    size_t count = (size_t)MAX(p->scan.end_px - p->scan.first_px, 0);
+    ARRAY_RESERVE(p->heights, count);
+    ARRAY_RESERVE(p->lower, count);
+    ARRAY_RESERVE(p->upper, count);
+    return (Rect){rect.x + p->scan.first_px, rect.y, (int)count, rect.h};
+}
+
+static void draw_narrow(Painter *p, Rect rect, Color background)
+{
+    Color solid[STYLE_COUNT] = {0}, pale[STYLE_COUNT] = {0};
+    for (Style style = STYLE_NONE + 1; style < STYLE_COUNT; style++) {
+        solid[style] = p->theme->styles[style];
+        pale[style] = color_mix(background, solid[style], 120);
+    }
+    rect = begin_columns(p, rect);
+    for (int x = 0; x < rect.w; x++) {
+        const Column *column = &p->scan.columns.items[p->scan.first_px + x];
+        p->heights.items[x] = (int)(MIN(column->busy, 1) * (float)rect.h + 0.999F);
+        p->lower.items[x] = solid[column->style];
+        p->upper.items[x] = pale[column->style];
+    }
+    canvas_columns(&p->canvas, rect, p->heights.items, p->lower.items, p->upper.items);
+}
+
+/* Copies say more by their direction than by the word that they share. */
+static const char *bar_label(const Timeline *timeline, Item item)
+{
+    const char *name = timeline_short_name(timeline, item);
+    return item.kind == ITEM_OP && text_starts_with(name, "memcpy ") ? name + strlen("memcpy ")
+                                                                     : name;
+}
+
+void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, ItemKind kind,
+                     const Track *track, Scale scale, Color background)
+{
+    bars_scan(p, track, scale);
+    if (timeline->sampling > 1) {
+        scan_flatten(&p->scan);
+        for (int x = p->scan.first_px; x < p->scan.end_px; x++)
+            p->scan.columns.items[x].busy *= timeline->sampling;
+    }
+    draw_narrow(p, rect, background);
+    int painted_to = INT32_MIN;
+    for (size_t i = 0; i < p->scan.bars.count; i++) {
+        const Bar *bar = &p->scan.bars.items[i];
+        Rect box = between(rect, bar->left_px, bar->right_px, 1);
+        rect_cut_left(&box, MAX(painted_to, box.x) - box.x); /* only a lane's last row overlaps */
+        painted_to = MAX(painted_to, rect_right(box));
+        box.w -= box.w >= px(p, SEAM_FROM_PT);
+        paint_block(p, box, bar->style);
+        box = rect_intersect(box, rect);
+        if (box.w >= px(p, LABEL_FROM_PT)) {
+            box = rect_inset(box, px(p, 3), 0);
+            paint_left(p, &box, FONT_SMALL, theme_ink(p->theme->styles[bar->style]),
+                       bar_label(timeline, (Item){kind, bar->id}));
+        }
+    }
+}
+
+void bars_draw_counts(Painter *p, Rect rect, float most, Color alone, Color together)
+{
+    rect = begin_columns(p, rect);
+    for (int x = 0; x < rect.w; x++) {
+        const Column *column = &p->scan.columns.items[p->scan.first_px + x];
+        int height = (int)lroundf(MIN(column->busy / most, 1) * (float)rect.h);
+        p->heights.items[x] = MAX(height, column->style != STYLE_NONE);
+        p->lower.items[x] = column->busy > 1.05F ? together : alone;
+        p->upper.items[x] = 0;
+    }
+    canvas_columns(&p->canvas, rect, p->heights.items, p->lower.items, p->upper.items);
+}
+
+bool bars_next_run(const Painter *p, Rect rect, int least_px, Run *run)
+{
+    const Column *columns = p->scan.columns.items;
+    int first = MAX(run->next_px, p->scan.first_px);
+    while (first < p->scan.end_px && !columns[first].style)
+        first++;
+    if (first >= p->scan.end_px)
+        return false;
+    int end = first + 1;
+    while (end < p->scan.end_px && columns[end].style == columns[first].style)
+        end++;
+    end = MAX(end, first + least_px);
+    *run = (Run){{rect.x + first, rect.y, end - first, rect.h}, columns[first].style, end};
+    return true;
+}

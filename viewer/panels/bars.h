@@ -1,0 +1,31 @@
+/* Tracks as pixels. Each function draws across `rect`, whose width is the scale's. */
+#ifndef PANELS_BARS_H
+#define PANELS_BARS_H
+
+#include "panels/painter.h"
+
+/* Fills the painter's scan from one track. */
+void bars_scan(Painter *p, const Track *track, Scale scale);
+
+/* The pixels of `rect` that a span takes, at least `least_px` of them. */
+Rect bars_span_rect(Rect rect, Scale scale, Span span, int least_px);
+
+/* Named bars. Where they are too narrow, a pixel's solid part shows how busy it is. */
+void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, ItemKind kind,
+                     const Track *track, Scale scale, Color background);
+
+/* Draws the painter's scan as a chart of how many spans run at once, out of `most`. */
+void bars_draw_counts(Painter *p, Rect rect, float most, Color alone, Color together);
+
+/* A stretch of pixels that the painter's scan covers in one style. */
+typedef struct {
+    Rect rect;
+    Style style;
+    int next_px;
+} Run;
+
+/* Start with a zero run, on a flattened scan. Returns false after the last. Each run is at least
+ * `least_px` wide, so that none vanishes. */
+bool bars_next_run(const Painter *p, Rect rect, int least_px, Run *run);
+
+#endif

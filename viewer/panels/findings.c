@@ -1,0 +1,186 @@
+/* The list of findings, most important first. The open one also says what happened and what to do.
+ */
+#include "model/describe.h"
+#include "panels/panels.h"
+#include "state/layout.h"
+#include "trace/names.h"
+
+static void draw_tick(Painter *p, Rect *line, Id id)
+{
+    const Theme *theme = p->theme;
+    bool ticked = p->app->ticked[id];
+    Rect box = rect_inset(rect_cut_right(line, px(p, 16)), 0, (line->h - px(p, 16)) / 2);
+    rect_cut_right(line, px(p, 6));
+    paint_right(p, line, FONT_SMALL, ticked ? theme->good : theme->faint, "what if");
+    Rect spot = {rect_right(*line), line->y, rect_right(box) - rect_right(*line), line->h};
+    bool hovered = paint_hotspot(p, (Hotspot){rect_inset(spot, -px(p, 4), -px(p, 2)), HOT_TICK, id,
+                                              .tip = "Predict the run with this fixed"});
+    rect_cut_right(line, px(p, 8));
+    canvas_rounded(&p->canvas, box, px(p, 4), ticked || hovered ? theme->good : theme->faint);
+    if (!ticked) {
+        canvas_rounded(&p->canvas, rect_inset(box, px(p, 1), px(p, 1)), px(p, 3), theme->panel);
+        return;
+    }
+    float x = (float)box.x, y = (float)box.y, unit = (float)box.w / 16;
+    Point corner = {x + 7 * unit, y + 11.5F * unit};
+    canvas_line(&p->canvas, (Point){x + 3.5F * unit, y + 8 * unit}, corner, 2 * unit, theme->panel);
+    canvas_line(&p->canvas, corner, (Point){x + 12.5F * unit, y + 4.5F * unit}, 2 * unit,
+                theme->panel);
+}
+
+static void draw_worth(Painter *p, Rect *line, const Finding *finding)
+{
+    bool certain = finding->confidence == CONFIDENCE_CERTAIN;
+    int64_t worth_ns = MAX(finding->saving_ns, finding->contribution_ns);
+    if (rule_is_hazard(finding->rule))
+        paint_right(p, line, FONT_BOLD, p->theme->styles[STYLE_HAZARD],
+                    certain ? "hazard" : "possible hazard");
+    else if (finding->saving_ns >= finding->contribution_ns / 2)
+        paint_right(p, line, FONT_BOLD, certain ? p->theme->good : p->theme->muted,
+                    paint_format(p, "%s %s", certain ? "saves" : "may save",
+                                 units_duration(finding->saving_ns).text));
+    else
+        paint_right(p, line, FONT_BOLD, certain ? p->theme->good : p->theme->muted,
+                    paint_format(p, "%s jointly", units_duration(worth_ns).text));
+    rect_cut_right(line, px(p, 8));
+}
+
+static void draw_heading(Painter *p, Rect *rest, Id id)
+{
+    const Trace *trace = &app_timeline(p->app)->trace;
+    const Finding *finding = &trace->results.findings.rows[id];
+    Rect line = paint_next_line(rest, px(p, 22));
+    paint_badge(p, &line, id);
+    int indent_px = line.x - rest->x;
+    draw_worth(p, &line, finding);
+    paint_left(p, &line, FONT_BOLD, p->theme->text, describe_rule(finding->rule));
+
+    line = paint_next_line(rest, px(p, 20));
+    rect_cut_left(&line, indent_px);
+    if (!rule_is_hazard(finding->rule))
+        draw_tick(p, &line, id);
+    text_clear(&p->text);
+    if (finding->site)
+        names_add_site(&p->text, trace, finding->site);
+    else
+        text_add(&p->text, trace_text(trace, finding->api));
+    paint_left(p, &line, FONT_TEXT, p->theme->accent, text_string(&p->text));
+    if (finding->count > 1)
+        paint_left(p, &line, FONT_TEXT, p->theme->faint,
+                   paint_format(p, "  ×%s", units_count(finding->count).text));
+}
+
+static void draw_body(Painter *p, Rect *rest)
+{
+    const App *app = p->app;
+    const Timeline *timeline = app_timeline(app);
+    const Trace *trace = &timeline->trace;
+    const Finding *finding = &trace->results.findings.rows[app->finding];
+    rest->y += px(p, 6);
+    if (app->finding_line.length) {
+        Rect code = rect_inset(*rest, px(p, 8), 0);
+        int height_px = paint_paragraph_height(p, code.w, FONT_MONO, app->finding_line.bytes);
+        canvas_rounded(&p->canvas, paint_next_line(rest, height_px + px(p, 8)), px(p, 5),
+                       p->theme->lanes);
+        code.y += px(p, 4);
+        paint_paragraph(p, &code, FONT_MONO, p->theme->text, app->finding_line.bytes);
+        rest->y += px(p, 6);
+    }
+    paint_paragraph(p, rest, FONT_TEXT, p->theme->muted, trace_text(trace, finding->message));
+    rest->y += px(p, 6);
+    if (finding->fix)
+        paint_paragraph(p, rest, FONT_TEXT, p->theme->text,
+                        paint_format(p, "Fix: %s", trace_text(trace, finding->fix)));
+    size_t count = timeline->instances[app->finding].ids.count;
+    if (count == 0)
+        return;
+    rest->y += px(p, 8);
+    Rect line = paint_next_line(rest, px(p, 26));
+    const char *label = app->instance ? "Next" : count > 1 ? "Go to the worst" : "Go to it";
+    paint_button(p, rect_cut_right(&line, paint_button_width(p, label, "next-instance")), label,
+                 "next-instance", false);
+    if (app->instance)
+        paint_left(
+            p, &line, FONT_TEXT, p->theme->faint,
+            paint_format(p, "%s of %s", units_count(app->instance).text, units_count(count).text));
+}
+
+static int body_height(Painter *p, int width_px)
+{
+    Rect old = canvas_clip(&p->canvas, (Rect){0}), rest = {.w = width_px};
+    draw_body(p, &rest);
+    p->canvas.clip = old;
+    return rest.y;
+}
+
+static void draw_card(Painter *p, Rect *list, Id id)
+{
+    const Theme *theme = p->theme;
+    bool open = id == p->app->finding;
+    int pad = px(p, 10);
+    int height_px =
+        px(p, FINDING_CARD_PT) + (open ? body_height(p, list->w - 2 * pad) + px(p, 4) : 0);
+    Rect card = paint_next_line(list, height_px);
+    if (rect_is_empty(rect_intersect(card, p->canvas.clip)))
+        return;
+    rect_cut_bottom(&card, px(p, 6));
+    bool hovered = paint_hotspot(p, (Hotspot){card, HOT_FINDING, .value = id});
+    Style style = timeline_rule_style(app_timeline(p->app)->trace.results.findings.rows[id].rule);
+    Color face = color_mix(theme->panel, theme->raised, open || hovered ? 190 : 110);
+    canvas_rounded(&p->canvas, card, px(p, 8),
+                   open ? color_mix(face, theme->styles[style], 150) : face);
+    canvas_rounded(&p->canvas, rect_inset(card, px(p, 1), px(p, 1)), px(p, 7), face);
+    Rect rest = rect_inset(card, pad, px(p, 6));
+    draw_heading(p, &rest, id);
+    if (open)
+        draw_body(p, &rest);
+}
+
+static void draw_remarks(Painter *p, Rect list, int *bottom)
+{
+    const Timeline *timeline = app_timeline(p->app);
+    size_t minor = timeline->trace.results.findings.count - timeline->listed.count;
+    list = rect_inset(list, px(p, 4), 0);
+    if (timeline->listed.count == 0) {
+        Rect line = paint_next_line(&list, px(p, 26));
+        paint_left(p, &line, FONT_BOLD, p->theme->good, "No stream mistakes found.");
+    }
+    if (minor)
+        paint_paragraph(p, &list, FONT_TEXT, p->theme->faint,
+                        paint_format(p, "%s more, each under 1%% of the span, %s not listed.",
+                                     units_count(minor).text, minor == 1 ? "is" : "are"));
+    *bottom = list.y;
+}
+
+void findings_draw(Painter *p)
+{
+    const App *app = p->app;
+    const Timeline *timeline = app_timeline(app);
+    const Results *results = &timeline->trace.results;
+    Rect area = app->layout.sidebar;
+    Rect title = rect_inset(rect_cut_top(&area, px(p, 46)), px(p, 10), px(p, 10));
+    size_t count = timeline->listed.count;
+    if (count && !rule_is_hazard(results->findings.rows[timeline->listed.items[count - 1]].rule)) {
+        const char *label = "What if all are fixed?";
+        paint_button(p, rect_cut_right(&title, paint_button_width(p, label, "what-if")), label,
+                     "what-if", app->panes[PANE_PREDICTION].timeline);
+    }
+    rect_cut_left(&title, px(p, 4));
+    paint_left(p, &title, FONT_BOLD, p->theme->text, "Findings  ");
+    if (count)
+        paint_left(p, &title, FONT_TEXT, p->theme->faint, units_count(count).text);
+
+    canvas_clip(&p->canvas, area);
+    Rect list = rect_inset(area, px(p, 10), 0);
+    list.y -= app->scrolls[SCROLL_FINDINGS].offset_px;
+    int top = list.y, bottom, card_px = px(p, FINDING_CARD_PT);
+    for (size_t i = 0; i < count; i++) {
+        Id id = timeline->listed.items[i];
+        if (id == app->finding || (list.y + card_px > area.y && list.y < rect_bottom(area)))
+            draw_card(p, &list, id);
+        else
+            list.y += card_px;
+    }
+    draw_remarks(p, list, &bottom);
+    paint_scrollbar(p, area, SCROLL_FINDINGS, bottom - top + px(p, 10));
+}

@@ -1,0 +1,68 @@
+/* The top line: the trace in one sentence, the search field and the buttons. */
+#include "model/describe.h"
+#include "panels/panels.h"
+
+static void draw_button(Painter *p, Rect *rest, const char *label, const char *command, bool lit)
+{
+    paint_button(p, rect_cut_right(rest, paint_button_width(p, label, command)), label, command,
+                 lit);
+    rect_cut_right(rest, px(p, 8));
+}
+
+static void draw_search(Painter *p, Rect *rest)
+{
+    const App *app = p->app;
+    size_t count = app->panes[PANE_MAIN].matches.count;
+    if (app->focus != FOCUS_SEARCH && app->search.text.length == 0) {
+        draw_button(p, rest, "Search", "search", false);
+        return;
+    }
+    paint_field(p, rect_cut_right(rest, px(p, 240)), FONT_TEXT, FOCUS_SEARCH,
+                "Kernel, call or range");
+    rect_cut_right(rest, px(p, 10));
+    if (app->panes[PANE_MAIN].matches.rows)
+        paint_right(
+            p, rest, FONT_TEXT, p->theme->muted,
+            app->match
+                ? paint_format(p, "%s of %s", units_count(app->match).text, units_count(count).text)
+                : paint_format(p, "%s match%s", units_count(count).text, count == 1 ? "" : "es"));
+}
+
+static void draw_outlook(Painter *p, Rect *rest)
+{
+    const Timeline *timeline = app_timeline(p->app);
+    const Trace *trace = &timeline->trace;
+    const Overview *overview = &trace->summary.overview.rows[trace->summary.overview.count];
+    int64_t span_ns = overview->end_ns - overview->start_ns;
+    int64_t saving_ns = trace->results.outlook.rows[trace->results.outlook.count].saving_ns;
+    size_t hazards = 0;
+    while (hazards < timeline->listed.count &&
+           rule_is_hazard(trace->results.findings.rows[timeline->listed.items[hazards]].rule))
+        hazards++;
+    if (hazards)
+        paint_left(p, rest, FONT_TITLE, p->theme->styles[STYLE_HAZARD],
+                   paint_format(p, " %s hazard%s may give wrong results.",
+                                units_count(hazards).text, hazards == 1 ? "" : "s"));
+    else if (timeline->listed.count && saving_ns > 0 && saving_ns < span_ns)
+        paint_left(p, rest, FONT_TITLE, p->theme->good,
+                   paint_format(p, " With the fixes: %s (%.1f×).",
+                                units_duration(span_ns - saving_ns).text,
+                                (double)span_ns / (double)(span_ns - saving_ns)));
+}
+
+void header_draw(Painter *p)
+{
+    const App *app = p->app;
+    Rect rest = rect_inset(app->layout.header, px(p, PAD_PT), px(p, 10));
+    draw_button(p, &rest, "Help", "help", app->help_open);
+    if (rest.w > px(p, 1100)) {
+        draw_button(p, &rest, "Critical path", "critical-path", app->path_shown);
+        draw_button(p, &rest, "SQL", "sql", app->sql_open);
+    }
+    draw_search(p, &rest);
+    rect_cut_right(&rest, px(p, 8));
+    text_clear(&p->text);
+    describe_overlap(&p->text, app_timeline(app));
+    paint_left(p, &rest, FONT_TITLE, p->theme->text, text_string(&p->text));
+    draw_outlook(p, &rest);
+}

@@ -1,0 +1,33 @@
+/* A row for each of the first findings, with a mark wherever it happened. The rows do not scroll,
+ * and a mark is never under two points wide. */
+#include "model/describe.h"
+#include "panels/bars.h"
+#include "panels/panels.h"
+#include "state/layout.h"
+
+void markers_draw(Painter *p)
+{
+    const App *app = p->app;
+    const Timeline *timeline = app_timeline(app);
+    Rect rest = app->layout.markers, plot = app->layout.plot;
+    for (size_t i = 0; i < app->marker_count; i++) {
+        Id id = app->markers[i];
+        Rect row = rect_cut_top(&rest, px(p, MARKER_ROW_PT));
+        Rect label = rect_cut_left(&row, plot.x - row.x);
+        row.w = plot.w;
+        paint_hotspot(p, (Hotspot){label, HOT_FINDING, .value = id});
+        paint_hotspot(p, (Hotspot){row, HOT_INSTANCES, id, .tip = "Go to the nearest instance"});
+        label = rect_inset(label, px(p, 11), 0);
+        paint_badge(p, &label, id);
+        paint_left(p, &label, FONT_SMALL, id == app->finding ? p->theme->text : p->theme->muted,
+                   describe_rule(timeline->trace.results.findings.rows[id].rule));
+
+        Rect old = canvas_clip(&p->canvas, row);
+        bars_scan(p, &timeline->instances[id], layout_scale(app, &app->panes[PANE_MAIN]));
+        scan_flatten(&p->scan);
+        for (Run run = {0}; bars_next_run(p, rect_inset(row, 0, px(p, 6)), px(p, 3), &run);)
+            canvas_fill(&p->canvas, run.rect,
+                        color_alpha(p->theme->styles[run.style], id == app->finding ? 255 : 170));
+        p->canvas.clip = old;
+    }
+}

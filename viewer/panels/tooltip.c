@@ -1,0 +1,72 @@
+/* A few lines about what is under the pointer. */
+#include "model/describe.h"
+#include "panels/panels.h"
+#include "state/layout.h"
+#include "trace/names.h"
+
+static void add_item(Text *text, const Timeline *timeline, Pick pick)
+{
+    const Trace *trace = &timeline->trace;
+    Item item = pick.item;
+    const OpForm *form = trace_op_form(trace, item.kind == ITEM_OP ? item.id : 0);
+    Id site = trace_call_site(trace, timeline_call(timeline, item));
+    text_add(text, units_duration(span_length(timeline_span(timeline, item))).text);
+    if (form->bytes)
+        text_printf(text, "  ·  %s", units_size(form->bytes).text);
+    if (site) {
+        text_add(text, "  ·  ");
+        names_add_site(text, trace, site);
+    }
+    if (pick.wait) {
+        text_add(text, "\n");
+        describe_wait(text, timeline, pick.wait);
+    }
+}
+
+/* Returns the title, and leaves the rest in the painter's text. NULL if there is nothing to say. */
+static const char *compose(Painter *p)
+{
+    const Pointer *pointer = &p->app->pointer;
+    const Timeline *timeline = p->app->panes[pointer->hover.pane].timeline;
+    Hotspot spot = layout_hotspot_at(p->app, pointer->x, pointer->y);
+    text_clear(&p->text);
+    if (spot.tip) {
+        text_add(&p->text, spot.tip);
+        return "";
+    }
+    if (pointer->hover.item.kind) {
+        add_item(&p->text, timeline, pointer->hover);
+        return timeline_short_name(timeline, pointer->hover.item);
+    }
+    if (!pointer->hover.lane)
+        return NULL;
+    const Lane *lane = &timeline->lanes.rows[pointer->hover.lane];
+    if (pointer->x >= p->app->layout.plot.x) {
+        text_add(&p->text, "How many operations run at once, on average in each pixel");
+        return lane->kind == LANE_DEVICE ? "" : NULL;
+    }
+    text_printf(&p->text, "%s%sbusy for %s", lane->subtitle, *lane->subtitle ? ", " : "",
+                units_duration(lane->busy_ns).text);
+    return lane->kind != LANE_PROCESS && timeline->sampling == 1 ? lane->title : NULL;
+}
+
+void tooltip_draw(Painter *p)
+{
+    const App *app = p->app;
+    const char *title = app->pointer.drag || app->help_open ? NULL : compose(p);
+    if (!title)
+        return;
+    const char *body = text_string(&p->text);
+    int pad = px(p, 10), title_px = *title ? px(p, LINE_PT) : 0;
+    int width_px = MAX(paint_width(p, FONT_BOLD, title), paint_width(p, FONT_TEXT, body));
+    width_px = MIN(width_px, px(p, 400));
+    Rect box = {app->pointer.x + px(p, 14), app->pointer.y + px(p, 20), width_px + 2 * pad,
+                title_px + paint_paragraph_height(p, width_px, FONT_TEXT, body) + pad};
+    box.x = CLAMP(box.x, 0, app->width_px - box.w - px(p, 4));
+    if (rect_bottom(box) > app->height_px)
+        box.y = app->pointer.y - box.h - px(p, 8);
+    paint_popup(p, box);
+    Rect rest = rect_inset(box, pad, pad / 2), line = paint_next_line(&rest, title_px);
+    paint_left(p, &line, FONT_BOLD, p->theme->text, title);
+    paint_paragraph(p, &rest, FONT_TEXT, p->theme->muted, body);
+}

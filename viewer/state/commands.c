@@ -1,0 +1,328 @@
+#include "state/commands.h"
+
+#include <math.h>
+
+#include "state/ask.h"
+#include "state/layout.h"
+#include "state/panes.h"
+#include "state/select.h"
+
+static bool has_selection(const App *app)
+{
+    return app->selected.kind || app->has_range;
+}
+
+/* At the pointer, as the wheel does; or else at the selection. */
+static void zoom(App *app, int step)
+{
+    Rect plot = app->layout.plot;
+    double anchor = 0.5;
+    if (rect_contains(plot, app->pointer.x, app->pointer.y)) {
+        anchor = (double)(app->pointer.x - plot.x) / plot.w;
+    } else if (has_selection(app)) {
+        Span span = select_extent(app);
+        double at =
+            ((double)span.start_ns + (double)span_length(span) / 2 - app->view.goal.start_ns) /
+            app->view.goal.length_ns;
+        anchor = at > 0 && at < 1 ? at : anchor;
+    }
+    view_zoom(&app->view, pow(1.4, step), anchor);
+}
+
+static void pan(App *app, int step)
+{
+    view_pan(&app->view, step * 0.12);
+}
+
+static void scroll(App *app, int step)
+{
+    Scroll *lanes =
+        &app->scrolls[app->help_open ? SCROLL_HELP
+                                     : SCROLL_PANE + layout_pane_at(app, app->pointer.y)];
+    lanes->offset_px += abs(step) > 1 ? step * lanes->room_px * 2 / 5 : step * app_px(app, 44);
+}
+
+static void fit(App *app, int step)
+{
+    if (step == 0 && has_selection(app))
+        view_frame(&app->view, select_extent(app), 0.15);
+    else if (step < 2)
+        panes_frame_work(app);
+    else
+        view_frame(&app->view, app->view.limits, 0.02);
+}
+
+static void follow(App *app, int step)
+{
+    select_follow(app, step);
+}
+
+static void neighbour(App *app, int step)
+{
+    if (app->selected.kind)
+        select_and_reveal(
+            app, app->selected_pane,
+            links_neighbour(app->panes[app->selected_pane].timeline, app->selected, step));
+    else
+        pan(app, step);
+}
+
+static void critical_path(App *app, int step)
+{
+    (void)step;
+    if (app->path_shown || app_timeline(app)->trace.results.path.count)
+        panes_show_path(app, !app->path_shown);
+    else
+        app_notify(app, "This trace has no critical path.");
+}
+
+static size_t step_round(size_t index, int step, size_t count)
+{
+    return (index + count + (size_t)step) % count;
+}
+
+static void step_finding(App *app, int step)
+{
+    const IdList *listed = &app_timeline(app)->listed;
+    size_t index = 0;
+    if (listed->count == 0)
+        return;
+    while (index + 1 < listed->count && listed->items[index] != app->finding)
+        index++;
+    /* The first press visits the finding that opened by itself. */
+    bool visited = app->instance || app_timeline(app)->instances[app->finding].ids.count == 0;
+    index = visited || step < 0 ? step_round(index, step, listed->count) : index;
+    select_finding(app, listed->items[index]);
+    app->scrolls[SCROLL_FINDINGS].offset_px = ((int)index - 2) * app_px(app, FINDING_CARD_PT);
+}
+
+static void step_instance(App *app, int step)
+{
+    if (app->instance)
+        select_instance(app, step_round(app->instance - 1, step,
+                                        app_timeline(app)->instances[app->finding].ids.count));
+    else if (app->finding)
+        select_finding(app, app->finding);
+}
+
+void commands_tick(App *app, Id finding)
+{
+    if (!finding || !pane_is_whole(&app->panes[PANE_MAIN]))
+        return;
+    if (rule_is_hazard(app_timeline(app)->trace.results.findings.rows[finding].rule)) {
+        app_notify(app, "A hazard costs no time, so there is nothing to predict.");
+        return;
+    }
+    app->ticked[finding] = !app->ticked[finding];
+    panes_predict(app);
+}
+
+static void tick_open(App *app, int step)
+{
+    (void)step;
+    commands_tick(app, app->finding);
+}
+
+/* Ticks the certain slowdowns, or failing that the possible ones; or clears every tick. */
+static void tick_all(App *app, int step)
+{
+    (void)step;
+    const Results *results = &app_timeline(app)->trace.results;
+    bool clearing = memchr(app->ticked, true, results->findings.count + 1), any_certain = false;
+    TABLE_EACH (id, results->findings) {
+        const Finding *finding = &results->findings.rows[id];
+        app->ticked[id] = !clearing && !finding->minor && !rule_is_hazard(finding->rule);
+        any_certain |= app->ticked[id] && finding->confidence == CONFIDENCE_CERTAIN;
+    }
+    TABLE_EACH (id, results->findings)
+        app->ticked[id] &=
+            !any_certain || results->findings.rows[id].confidence == CONFIDENCE_CERTAIN;
+    if (!clearing && !memchr(app->ticked, true, results->findings.count + 1))
+        app_notify(app, "There is no slowdown to fix.");
+    panes_predict(app);
+}
+
+static void swap(App *app, int step)
+{
+    (void)step;
+    if (pane_is_whole(&app->panes[PANE_SECOND]))
+        panes_swap(app);
+    else
+        app_notify(app, "To compare, drop a second trace on the lower half of the lanes.");
+}
+
+static void close_second(App *app, int step)
+{
+    (void)step;
+    job_cancel(&app->jobs[JOB_LOAD + PANE_SECOND]);
+    panes_replace(app, PANE_SECOND, NULL);
+    ask_search(app);
+}
+
+static void focus(App *app, int step)
+{
+    app->focus = (Focus)step;
+    app->sql_open |= app->focus == FOCUS_SQL;
+    field_press(app->focus == FOCUS_SQL ? &app->sql : &app->search, "Ctrl+A");
+}
+
+static void step_match(App *app, int step)
+{
+    ask_step_match(app, step);
+}
+
+static void run_sql(App *app, int step)
+{
+    (void)step;
+    app->sql_open = true;
+    ask_sql(app);
+}
+
+static void pin(App *app, int step)
+{
+    Pick pick = app->pointer.hover;
+    if (!pick.lane && app->selected.kind)
+        pick =
+            (Pick){app->selected_pane,
+                   .lane = timeline_lane(app->panes[app->selected_pane].timeline, app->selected)};
+    if (!pick.lane)
+        return;
+    LaneState *lane = &app->panes[pick.pane].lanes[pick.lane];
+    if (step)
+        lane->pinned = !lane->pinned;
+    else
+        lane->folded = !lane->folded;
+}
+
+static void copy(App *app, int step)
+{
+    (void)step;
+    Text *text = &app->clipboard;
+    const Answer *answer = &app->answer;
+    text_clear(text);
+    if (!app->sql_open || !answer->columns.count)
+        sheet_add_as_text(text, &app->sheet);
+    for (size_t row = 0; app->sql_open && row <= answer->row_count; row++) {
+        for (size_t column = 0; column < answer->columns.count; column++) {
+            text_add_printable(text, row ? answer_cell(answer, row - 1, column)
+                                         : answer->columns.items[column].name);
+            text_add(text, column + 1 < answer->columns.count ? "\t" : "\n");
+        }
+    }
+    app_notify(app, "Copied.");
+}
+
+/* Closes one thing at a time, the most fleeting first. */
+static void dismiss(App *app, int step)
+{
+    (void)step;
+    if (app->help_open) {
+        app->help_open = false;
+    } else if (*app->failure.message && app_timeline(app)) {
+        app->failure = (Error){0};
+    } else if (job_is_busy(&app->jobs[JOB_SQL])) {
+        job_cancel(&app->jobs[JOB_SQL]);
+    } else if (app->sql_open && app->focus != FOCUS_SEARCH) {
+        app->sql_open = false;
+        app->focus = FOCUS_TIMELINE;
+    } else if (app->focus == FOCUS_SEARCH || app->search.text.length) {
+        app->focus = FOCUS_TIMELINE;
+        field_set(&app->search, "");
+        ask_search(app);
+    } else if (has_selection(app)) {
+        select_nothing(app);
+    } else {
+        panes_show_path(app, false);
+    }
+}
+
+/* `step` is where the switch lies in App. */
+static void toggle(App *app, int step)
+{
+    bool *flag = (bool *)((char *)app + step);
+    *flag = !*flag;
+}
+
+static void resize_text(App *app, int step)
+{
+    app->scale = CLAMP(app->scale + 0.25F * (float)step, SCALE_LEAST, SCALE_MOST);
+}
+
+#define TOGGLE(field) toggle, (int)offsetof(App, field)
+
+const ViewCommand commands[] = {
+    {"Move", "zoom-in", "W + =", "Zoom in", NEEDS_PREVIEW, zoom, -1},
+    {"Move", "zoom-out", "S -", "Zoom out", NEEDS_PREVIEW, zoom, 1},
+    {"Move", "pan-left", "A", "Pan left", NEEDS_PREVIEW, pan, -1},
+    {"Move", "pan-right", "D", "Pan right", NEEDS_PREVIEW, pan, 1},
+    {"Move", "fit", "F", "Fit the selection, or the GPU's work", NEEDS_PREVIEW, fit, 0},
+    {"Move", "fit-work", "Home", "Fit the GPU's work", NEEDS_PREVIEW, fit, 1},
+    {"Move", "fit-all", "0", "Fit the whole trace, start-up included", NEEDS_PREVIEW, fit, 2},
+    {"Lanes", "scroll-up", "Up", "Scroll up", NEEDS_NOTHING, scroll, -1},
+    {"Lanes", "scroll-down", "Down", "Scroll down", NEEDS_NOTHING, scroll, 1},
+    {"Lanes", "page-up", "PageUp", "Scroll up a page", NEEDS_NOTHING, scroll, -2},
+    {"Lanes", "page-down", "PageDown", "Scroll down a page", NEEDS_NOTHING, scroll, 2},
+    {"Lanes", "pin", "P", "Pin the lane under the pointer", NEEDS_PREVIEW, pin, 1},
+    {"Lanes", "fold", "Z", "Fold the lane under the pointer", NEEDS_PREVIEW, pin, 0},
+    {"Why", "back", "[", "Go back to what this waited for", NEEDS_TRACE, follow, -1},
+    {"Why", "forward", "]", "Go on to what waited for this", NEEDS_TRACE, follow, 1},
+    {"Why", "previous", "Left", "Select the one before in its lane", NEEDS_PREVIEW, neighbour, -1},
+    {"Why", "next", "Right", "Select the next in its lane", NEEDS_PREVIEW, neighbour, 1},
+    {"Why", "critical-path", "C", "Show the critical path", NEEDS_TRACE, critical_path, 0},
+    {"Findings", "next-finding", "Tab J", "Go to the next finding", NEEDS_TRACE, step_finding, 1},
+    {"Findings", "previous-finding", "Shift+Tab K", "Go to the finding before", NEEDS_TRACE,
+     step_finding, -1},
+    {"Findings", "next-instance", "N", "Go to its next instance", NEEDS_TRACE, step_instance, 1},
+    {"Findings", "previous-instance", "Shift+N", "Go to its instance before", NEEDS_TRACE,
+     step_instance, -1},
+    {"Findings", "tick", "Space", "Predict the run with this one fixed", NEEDS_TRACE, tick_open, 0},
+    {"Findings", "what-if", "I", "Predict the run with all fixed", NEEDS_TRACE, tick_all, 0},
+    {"Ask", "search", "/ Ctrl+F", "Search by name", NEEDS_PREVIEW, focus, FOCUS_SEARCH},
+    {"Ask", "next-match", "Enter F3", "Go to the next match", NEEDS_TRACE, step_match, 1},
+    {"Ask", "previous-match", "Shift+Enter", "Go to the match before", NEEDS_TRACE, step_match, -1},
+    {"Ask", "sql", ":", "Ask in SQL", NEEDS_PREVIEW, focus, FOCUS_SQL},
+    {"Ask", "run-sql", "Ctrl+Enter", "Run the SQL", NEEDS_TRACE, run_sql, 0},
+    {"Ask", "copy", "Ctrl+C", "Copy the details, or the rows", NEEDS_PREVIEW, copy, 0},
+    {"Window", "swap", "X", "Swap two traces", NEEDS_TRACE, swap, 0},
+    {"Window", "close-second", "Shift+X", "Close the second trace", NEEDS_PREVIEW, close_second, 0},
+    {"Window", "sidebar", "B", "Hide the findings", NEEDS_NOTHING, TOGGLE(sidebar_hidden)},
+    {"Window", "details", "V", "Hide the details", NEEDS_NOTHING, TOGGLE(details_hidden)},
+    {"Window", "theme", "T", "Switch between dark and light", NEEDS_NOTHING, TOGGLE(light)},
+    {"Window", "larger", "Ctrl+= Ctrl++", "Make everything larger", NEEDS_NOTHING, resize_text, 1},
+    {"Window", "smaller", "Ctrl+-", "Make everything smaller", NEEDS_NOTHING, resize_text, -1},
+    {"Window", "dismiss", "Escape", "Cancel, close or deselect", NEEDS_NOTHING, dismiss, 0},
+    {"Window", "help", "? F1", "Show the keys", NEEDS_NOTHING, TOGGLE(help_open)},
+    {"Window", "quit", "Ctrl+Q", "Quit", NEEDS_NOTHING, TOGGLE(quitting)},
+    {0},
+};
+
+const ViewCommand *commands_named(const char *name)
+{
+    for (const ViewCommand *command = commands; command->name; command++)
+        if (strcmp(command->name, name) == 0)
+            return command;
+    return NULL;
+}
+
+const ViewCommand *commands_for_key(const char *key)
+{
+    for (const ViewCommand *command = commands; command->name; command++) {
+        for (const char *at = command->keys; *at; at += strspn(at, " ")) {
+            size_t length = strcspn(at, " ");
+            if (length == strlen(key) && text_starts_with(at, key))
+                return command;
+            at += length;
+        }
+    }
+    return NULL;
+}
+
+void commands_run(App *app, const ViewCommand *command)
+{
+    if (command->needs != NEEDS_NOTHING && !app_timeline(app))
+        return;
+    if (command->needs == NEEDS_TRACE && !pane_is_whole(&app->panes[PANE_MAIN]))
+        app_notify(app, "This is a preview; the trace is still loading.");
+    else
+        command->run(app, command->step);
+}

@@ -1,0 +1,25 @@
+/* Putting timelines in panes: files, their previews, and the prediction. */
+#ifndef STATE_PANES_H
+#define STATE_PANES_H
+
+#include "state/app.h"
+
+/* Starts to load a file. What the pane shows stays until there is something to replace it. */
+void panes_open(App *app, PaneId pane, const char *path);
+
+/* Takes over `timeline`, which may be NULL, and drops whatever referred to the old one. */
+void panes_replace(App *app, PaneId pane, Timeline *timeline);
+
+/* Makes the second trace the main one, and the other way round. */
+void panes_swap(App *app);
+
+/* Brings the prediction in line with `app->ticked`. */
+void panes_predict(App *app);
+
+/* Frames the GPU's work in all panes. */
+void panes_frame_work(App *app);
+
+/* Shows or hides the critical path. */
+void panes_show_path(App *app, bool shown);
+
+#endif
