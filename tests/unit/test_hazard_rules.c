@@ -257,7 +257,7 @@ TEST(what_a_source_cannot_show_is_said)
     script_begin();
     assert_int_equal(hazards_unchecked(trace_info(&script.trace), sentences), 0);
     assert_int_equal(hazards_unchecked(&(Info){.source = SOURCE_NSYS}, sentences), 1);
-    assert_non_null(strstr(sentences[0], "other than failed calls were not checked"));
+    assert_non_null(strstr(sentences[0], "or any hazard but failed calls"));
     trace_info(&script.trace)->has &= ~(uint32_t)TRACE_HAS_WHOLE_RUN;
     assert_int_equal(hazards_unchecked(trace_info(&script.trace), sentences), 1);
     assert_non_null(strstr(sentences[0], "unrecorded-event"));

@@ -30,10 +30,10 @@ size_t hazards_unchecked(const Info *info, const char *sentences[HAZARDS_UNCHECK
 {
     size_t count = 0;
     if (info->source == SOURCE_KINETO)
-        sentences[count++] = "Hazards were not checked: this trace has no addresses or error "
-                             "codes. `streamscope record` keeps both.";
+        sentences[count++] = "Not checked: races, or any other hazard. This trace has no addresses "
+                             "or error codes; `streamscope record` keeps both.";
     else if (!has(info, TRACE_HAS_ADDRESSES | TRACE_HAS_EVENTS))
-        sentences[count++] = "Hazards other than failed calls were not checked: this trace lacks "
+        sentences[count++] = "Not checked: races, or any hazard but failed calls. This trace lacks "
                              "the addresses and events that `streamscope record` keeps.";
     if (count)
         return count;
