@@ -165,6 +165,7 @@ void draft_finish(Draft *draft)
     clock_settle(draft);
     CallDetail *details = calls_join(draft);
     sites_assign(draft, details);
+    tables_free(&draft->python, sizeof draft->python); /* the largest part, so as soon as can be */
     add_calls(draft, details);
     free(details);
     gaps_note(draft);

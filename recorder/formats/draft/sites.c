@@ -20,6 +20,12 @@ typedef struct {
     bool is_python;
 } Scope;
 
+/* What a scope's name says, wherever the scope is. */
+typedef struct {
+    Frame frame;
+    Id python_site; /* if it is the user's function */
+} Meaning;
+
 /* What holds for the calls inside a scope. */
 typedef struct {
     int64_t end_ns;
@@ -37,6 +43,12 @@ typedef struct {
     size_t *thread_end; /* in `calls`, where the next thread's begin */
     Map levels;         /* from an outer frame and a scope's name to a row of `known` */
     TABLE(Level) known;
+    TABLE(Level) open; /* around the call at hand, outermost first */
+    Id *first_scope;   /* by place in `calls` */
+    Id *next_scope;    /* by scope */
+    ARRAY(SortItem) entering;
+    Map meanings; /* from a scope's name to a row of `parsed` */
+    TABLE(Meaning) parsed;
     Text text;
 } Sites;
 
@@ -114,17 +126,36 @@ static Id label_site(Trace *trace, TextId label)
     return label ? trace_intern_site(trace, &(Site){.kind = SITE_LABEL, .function = label}) : 0;
 }
 
+static uint32_t name_key(Scope scope)
+{
+    return scope.name * 2 + scope.is_python;
+}
+
+static Meaning meaning_of(Sites *sites, Scope scope)
+{
+    Id id = (Id)map_get(&sites->meanings, name_key(scope));
+    if (id)
+        return sites->parsed.rows[id];
+    Trace *trace = sites->trace;
+    const char *name = trace_text(trace, scope.name);
+    Meaning meaning = {.frame = scope.is_python ? python_frame(trace, name)
+                                                : (Frame){.function = label_of(sites, name)}};
+    const Frame *frame = &meaning.frame;
+    if (python_is_users(trace, frame))
+        meaning.python_site = trace_intern_site(
+            trace, &(Site){SITE_PYTHON, frame->file, frame->line, .function = frame->function});
+    map_put(&sites->meanings, name_key(scope), TABLE_ADD(sites->parsed, meaning));
+    return meaning;
+}
+
 static Level describe_level(Sites *sites, Level level, Scope scope)
 {
     Trace *trace = sites->trace;
-    const char *name = trace_text(trace, scope.name);
-    Frame frame =
-        scope.is_python ? python_frame(trace, name) : (Frame){.function = label_of(sites, name)};
-    if (python_is_users(trace, &frame))
-        level.python_site = trace_intern_site(
-            trace, &(Site){SITE_PYTHON, frame.file, frame.line, .function = frame.function});
+    Meaning meaning = meaning_of(sites, scope);
+    Frame frame = meaning.frame;
+    level.python_site = meaning.python_site ? meaning.python_site : level.python_site;
     /* Users write aten::to, and not the aten::copy_ inside it. */
-    if (!scope.is_python && !(text_starts_with(name, "aten::") &&
+    if (!scope.is_python && !(text_starts_with(trace_text(trace, scope.name), "aten::") &&
                               text_starts_with(trace_text(trace, level.label), "aten::")))
         level.label = frame.function;
     frame.caller = level.frame;
@@ -134,9 +165,9 @@ static Level describe_level(Sites *sites, Level level, Scope scope)
     return level;
 }
 
-static Level enter_scope(Sites *sites, Level outer, Scope scope)
+static Level level_inside(Sites *sites, Level outer, Scope scope)
 {
-    uint64_t key = map_pair(outer.frame, scope.name * 2 + scope.is_python);
+    uint64_t key = map_pair(outer.frame, name_key(scope));
     uint64_t place = map_get(&sites->levels, key);
     if (!place) {
         place = TABLE_ADD(sites->known, describe_level(sites, outer, scope));
@@ -147,51 +178,48 @@ static Level enter_scope(Sites *sites, Level outer, Scope scope)
     return level;
 }
 
-/* Only the scopes that hold a call, by their first one, and the longer first. Most hold none. */
-static SortItem *order_scopes(const Sites *sites, size_t *count)
+/* Lists each scope under the first call inside it. Most hold none. */
+static void list_scopes(Sites *sites)
 {
-    ARRAY(SortItem) order = {0};
-    for (Id id = 1; id <= sites->trace->ranges.count + sites->draft->python.count; id++) {
+    Id count = sites->trace->ranges.count + sites->draft->python.count;
+    sites->first_scope = memory_zeroed(sites->draft->calls.count, sizeof(Id));
+    sites->next_scope = memory_zeroed((size_t)count + 1, sizeof(Id));
+    for (Id id = count; id > 0; id--) {
         int64_t place = first_call_in(sites, scope_at(sites, id));
-        if (place >= 0)
-            ARRAY_PUSH(order, (SortItem){place, id});
-    }
-    sort_items(order.items, order.count);
-    for (size_t first = 0, end = 1; first < order.count; first = end++) {
-        int64_t place = order.items[first].key;
-        while (end < order.count && order.items[end].key == place)
-            end++;
-        for (size_t i = first; i < end; i++) {
-            Scope scope = scope_at(sites, order.items[i].id);
-            order.items[i].key = (scope.start_ns - scope.end_ns) * 2 - scope.is_python;
+        if (place >= 0) {
+            sites->next_scope[id] = sites->first_scope[place];
+            sites->first_scope[place] = id;
         }
-        sort_items(order.items + first, end - first);
-        for (size_t i = first; i < end; i++)
-            order.items[i].key = place;
     }
-    *count = order.count;
-    return order.items;
+}
+
+/* Enters the scopes whose first call is at `place`: the longer first, and else Python's. */
+static void enter_scopes(Sites *sites, size_t place)
+{
+    sites->entering.count = 0;
+    for (Id id = sites->first_scope[place]; id; id = sites->next_scope[id]) {
+        Scope scope = scope_at(sites, id);
+        ARRAY_PUSH(sites->entering,
+                   (SortItem){(scope.start_ns - scope.end_ns) * 2 - scope.is_python, id});
+    }
+    sort_items(sites->entering.items, sites->entering.count);
+    for (size_t i = 0; i < sites->entering.count; i++)
+        TABLE_ADD(sites->open, level_inside(sites, sites->open.rows[sites->open.count],
+                                            scope_at(sites, sites->entering.items[i].id)));
 }
 
 static void assign_scopes(Sites *sites)
 {
-    size_t count, next = 0;
-    SortItem *order = order_scopes(sites, &count);
-    ARRAY(Level) open = {0};
-    ARRAY_PUSH(open, (Level){.end_ns = INT64_MAX});
     TABLE_EACH (thread, sites->trace->threads) {
-        open.count = 1;
+        sites->open.count = 0;
         for (size_t at = sites->thread_end[thread - 1]; at < sites->thread_end[thread]; at++) {
-            while (open.count > 1 && open.items[open.count - 1].end_ns <= moment_of(sites, at))
-                open.count--;
-            for (; next < count && order[next].key == (int64_t)at; next++) {
-                Scope scope = scope_at(sites, order[next].id);
-                Level level = enter_scope(sites, open.items[open.count - 1], scope);
-                ARRAY_PUSH(open, level);
-            }
+            while (sites->open.count > 0 &&
+                   sites->open.rows[sites->open.count].end_ns <= moment_of(sites, at))
+                sites->open.count--;
+            enter_scopes(sites, at);
             Id *stack = &sites->details[sites->calls[at]].stack;
             Stack own = sites->trace->stacks.rows[*stack];
-            Id around = open.items[open.count - 1].stack;
+            Id around = sites->open.rows[sites->open.count].stack;
             if (!*stack) {
                 *stack = around;
             } else if (!own.site) {
@@ -200,8 +228,6 @@ static void assign_scopes(Sites *sites)
             }
         }
     }
-    free(open.items);
-    free(order);
 }
 
 typedef enum { AT_KERNEL, BEFORE_KERNEL, AFTER_KERNEL } Side;
@@ -288,12 +314,17 @@ void sites_assign(Draft *draft, CallDetail *details)
 {
     Sites sites = {draft, draft->trace, .details = details};
     tables_init(&sites.known, sizeof sites.known);
+    tables_init(&sites.open, sizeof sites.open);
+    tables_init(&sites.parsed, sizeof sites.parsed);
     group_by_thread(&sites);
+    list_scopes(&sites);
     assign_scopes(&sites);
     assign_kernels(&sites);
-    free(sites.calls);
-    free(sites.thread_end);
-    free(sites.known.rows);
+    void *blocks[] = {sites.calls,       sites.thread_end, sites.known.rows,     sites.open.rows,
+                      sites.first_scope, sites.next_scope, sites.entering.items, sites.parsed.rows};
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        free(blocks[i]);
+    map_free(&sites.meanings);
     map_free(&sites.levels);
     text_free(&sites.text);
 }

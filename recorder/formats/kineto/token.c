@@ -42,7 +42,7 @@ static const char *add_escape(Text *text, const char *at, const char *end)
         add_utf8(text, code);
         return at;
     }
-    const char *letter = end - at >= 2 ? memchr(letters, at[1], strlen(letters)) : NULL;
+    const char *letter = end - at >= 2 && at[1] ? strchr(letters, at[1]) : NULL;
     if (letter)
         text_add_bytes(text, &meanings[letter - letters], 1);
     return letter ? at + 2 : NULL;

@@ -31,7 +31,7 @@ static Id stream_of(Nsys *nsys, sqlite3_value **row)
 static void take_call(Nsys *nsys, sqlite3_value **row)
 {
     enum { CLASS = END + 1, TID, CALL_CORRELATION, NAME, RESULT, CHAIN, CLASS_BACKTRACE = 67 };
-    CallForm form = draft_api(&nsys->draft, nsys_string(nsys, row[NAME]));
+    CallForm form = draft_api(&nsys->draft, nsys_name(nsys, row[NAME]));
     form.thread = thread_of(nsys, row[TID]);
     form.result = value_u32(row[RESULT]);
     if (!value_is_null(row[CHAIN]))
@@ -139,7 +139,7 @@ static void take_overhead(Nsys *nsys, sqlite3_value **row)
     /* Most threads here are the tracer's own, which hold nothing up. */
     Id process = draft_find_process(&nsys->draft, value_pid(row[TID]));
     Id thread = draft_find_thread(&nsys->draft, process, value_tid(row[TID]));
-    const char *name = nsys_string(nsys, row[NAME]);
+    const char *name = nsys_name(nsys, row[NAME]);
     if (thread && !text_starts_with(name, "dl")) /* dlopen() rows name the user's files */
         draft_add_overhead(&nsys->draft, sqlite3_value_int64(row[START]),
                            sqlite3_value_int64(row[END]), name, thread);

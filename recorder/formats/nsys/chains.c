@@ -7,7 +7,7 @@
 static void take_link(Nsys *nsys, sqlite3_value **row)
 {
     enum { CHAIN, DEPTH, SYMBOL, MODULE };
-    const char *module = text_base_name(nsys_string(nsys, row[MODULE]));
+    const char *module = text_base_name(nsys_name(nsys, row[MODULE]));
     ChainLink link = {value_u32(row[CHAIN]), value_u32(row[DEPTH]), nsys_text(nsys, row[SYMBOL]),
                       trace_intern_text(nsys->trace, module)};
     ARRAY_PUSH(nsys->links, link);

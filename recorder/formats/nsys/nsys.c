@@ -18,10 +18,16 @@ typedef struct {
     sqlite3_int64 rows_left; /* more than the file has room for: damaged pages can be met twice */
 } Scan;
 
-const char *nsys_string(const Nsys *nsys, sqlite3_value *id)
+static const char *string_of(const Nsys *nsys, sqlite3_value *id)
 {
     uint64_t bytes = map_get(&nsys->strings, (uint64_t)sqlite3_value_int64(id));
     return bytes && !value_is_null(id) ? (const char *)(uintptr_t)bytes : "";
+}
+
+const char *nsys_name(const Nsys *nsys, sqlite3_value *id)
+{
+    const char *name = string_of(nsys, id);
+    return strnlen(name, NSYS_NAME_LIMIT_BYTES) < NSYS_NAME_LIMIT_BYTES ? name : "";
 }
 
 TextId nsys_text(Nsys *nsys, sqlite3_value *id)
@@ -31,7 +37,7 @@ TextId nsys_text(Nsys *nsys, sqlite3_value *id)
     uint64_t key = (uint64_t)sqlite3_value_int64(id);
     TextId text = (TextId)map_get(&nsys->texts, key);
     if (!text) {
-        text = trace_intern_text(nsys->trace, nsys_string(nsys, id));
+        text = trace_intern_text(nsys->trace, string_of(nsys, id));
         map_put(&nsys->texts, key, text);
     }
     return text;

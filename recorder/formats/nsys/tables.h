@@ -25,7 +25,8 @@ typedef struct {
     Map gpus;   /* from a GPU's id to 1 + its place in `gpu_rows` */
     Map gpus_by_ordinal;
     ARRAY(Device) gpu_rows;
-    int64_t last_ns; /* the latest end of a call */
+    unsigned settings; /* a bit for each that has been seen */
+    int64_t last_ns;   /* the latest end of a call */
 } Nsys;
 
 /* How one table is read. Tables with no rows do not exist, and columns come and go between
@@ -45,9 +46,13 @@ void nsys_build_stacks(Nsys *nsys);
 /* Where the file leaves it unsaid, gives each device its GPU and each process its framework. */
 void nsys_complete_target(Nsys *nsys);
 
-/* What a string id stands for; "" or 0 for NULL and for an unknown id. */
-const char *nsys_string(const Nsys *nsys, sqlite3_value *id);
+/* What a string id stands for, now in the trace; 0 for NULL and for an unknown id. */
 TextId nsys_text(Nsys *nsys, sqlite3_value *id);
+
+/* The same, not added to the trace, for the name of an API or a module. Every row may ask, so one
+ * past the limit reads as "". */
+enum { NSYS_NAME_LIMIT_BYTES = 1024 };
+const char *nsys_name(const Nsys *nsys, sqlite3_value *id);
 
 static inline bool value_is_null(sqlite3_value *value)
 {

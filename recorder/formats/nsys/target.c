@@ -113,7 +113,7 @@ static void add_setting(Nsys *nsys, const char *name, const char *value)
     Trace *trace = nsys->trace;
     value += *value == '"';
     size_t length = strcspn(value, ";\"\n");
-    if (length == 0 || length > LONGEST_VALUE || *trace_setting(trace, 1, name))
+    if (length == 0 || length > LONGEST_VALUE)
         return;
     Setting setting = {.name = trace_intern_text(trace, name),
                        .value = trace_intern_bytes(trace, value, length)};
@@ -132,9 +132,13 @@ static void take_environment(Nsys *nsys, sqlite3_value **row)
     if (!strcasestr(value_text(row[0]), "environment"))
         return;
     for (const char *at = value_text(row[1]); *at; at += strspn(at, ";\n")) {
-        for (size_t i = 0; i < COUNT_OF(names); i++)
-            if (text_starts_with(at, names[i]) && at[strlen(names[i])] == '=')
-                add_setting(nsys, names[i], at + strlen(names[i]) + 1);
+        for (unsigned i = 0; i < COUNT_OF(names); i++) {
+            if (nsys->settings >> i & 1 || !text_starts_with(at, names[i]) ||
+                at[strlen(names[i])] != '=')
+                continue;
+            nsys->settings |= 1U << i;
+            add_setting(nsys, names[i], at + strlen(names[i]) + 1);
+        }
         at += strcspn(at, ";\n");
     }
 }
@@ -174,7 +178,8 @@ const NsysTable nsys_target_tables[] = {
 
 static const char *framework_of(const char *kernel)
 {
-    if (strstr(kernel, "at::native::"))
+    if (memmem(kernel, strnlen(kernel, NSYS_NAME_LIMIT_BYTES),
+               "at::native::", strlen("at::native::")))
         return "PyTorch";
     return text_starts_with(kernel, "cupy_") ? "CuPy" : NULL;
 }
