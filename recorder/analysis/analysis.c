@@ -1,18 +1,52 @@
 #include "analysis/analysis.h"
 
 #include "analysis/hazards/hazards.h"
+#include "analysis/replay/savings.h"
+#include "analysis/results/results.h"
+#include "analysis/rules/rules.h"
 #include "analysis/summary/summary.h"
+
+static void find_hazards(Trace *trace)
+{
+    Graph graph;
+    graph_build(&graph, trace);
+    hazards_find(trace, &graph);
+    graph_free(&graph);
+}
+
+static Outlook find_slowdowns(Trace *trace)
+{
+    Model model;
+    Graph graph;
+    model_build(&model, &graph, trace);
+    Plan plan;
+    rules_make_plan(&plan, &model);
+    Replayer replayer;
+    replayer_init(&replayer, &plan, &graph);
+    Outlook outlook = savings_weigh(&plan, &replayer);
+    replayer_free(&replayer);
+
+    findings_add(trace, &plan, &outlook);
+    waits_add(trace, &plan);
+    path_add(trace, &plan);
+    accounts_write(trace, &plan);
+    rules_free_plan(&plan);
+    model_free(&model);
+    return outlook;
+}
 
 void analysis_run(Trace *trace)
 {
     trace_clear_analysis(trace);
-    TABLE_ADD(trace->results.outlook, (Outlook){0});
+    Outlook outlook = {0};
     if (graph_fits(trace)) {
-        Graph graph;
-        graph_build(&graph, trace);
-        hazards_find(trace, &graph);
-        graph_free(&graph);
+        find_hazards(trace);
+        outlook = find_slowdowns(trace);
+    } else {
+        trace_note(trace, "No waits or findings: the trace has over 100 million calls and "
+                          "operations. Choose a part of it with --range.");
     }
+    TABLE_ADD(trace->results.outlook, outlook);
     summary_compute(trace);
     trace_info(trace)->analysed = true;
 }

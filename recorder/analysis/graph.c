@@ -359,6 +359,10 @@ static void add_call(Builder *b, Id call)
         awaited = (Id)map_get(&b->records, form->event);
     }
     Id call_node = add_host_node(b, NODE_CALL, call, form->thread, 0);
+    if (wait == HOST_WAITS_CONTEXT && b->order->first_op[call]) {
+        call_node = add_host_node(b, NODE_RETURN, call, form->thread, awaited);
+        wait = HOST_GOES_ON;
+    }
     Id last = add_work(b, call, form, call_node, stream, moved_to);
     if (last && stream)
         caller->last_stream = host->last_stream = stream;

@@ -55,7 +55,7 @@ typedef enum {
     HOST_WAITS_OWN,     /* the call's own work */
     HOST_WAITS_STREAM,  /* what its stream held before it; for the legacy one, blocking ones too */
     HOST_WAITS_EVENT,   /* its event's latest record */
-    HOST_WAITS_CONTEXT, /* all earlier work of its context */
+    HOST_WAITS_CONTEXT, /* all earlier work of its context; its own is queued after that */
 } HostWait;
 
 /* How one call is to be wired, for graphs of what did or would happen beyond the guarantees. */

@@ -33,7 +33,7 @@ static inline Id issue_stream(const IssueOrder *order, Id call)
     return stream ? stream : trace_op_form(order->trace, issue_own_op(order, call))->stream;
 }
 
-/* A non-blocking stream beside `stream` that the program did not have. It is no row of the trace.
+/* A blocking stream beside `stream` that the program did not have. It is no row of the trace.
  */
 static inline Id issue_spare_stream(const IssueOrder *order, Id stream)
 {
@@ -43,7 +43,7 @@ static inline Id issue_spare_stream(const IssueOrder *order, Id stream)
 static inline StreamKind issue_stream_kind(const IssueOrder *order, Id stream)
 {
     const Trace *trace = order->trace;
-    return stream > trace->streams.count ? STREAM_NON_BLOCKING : trace->streams.rows[stream].kind;
+    return stream > trace->streams.count ? STREAM_BLOCKING : trace->streams.rows[stream].kind;
 }
 
 /* Whether the legacy stream orders a stream of this kind. */

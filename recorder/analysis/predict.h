@@ -14,6 +14,7 @@ typedef struct {
     Interval *ops;
     Interval *calls;
     Id *op_streams;    /* an operation that gets a new stream keeps its old one here */
+    bool *pinned;      /* by operation: a pageable copy that the fixes pin */
     Interval span;     /* from the first operation's start to the last one's end */
     int64_t saving_ns; /* against a replay with nothing fixed */
 } Prediction;

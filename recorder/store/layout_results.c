@@ -59,6 +59,7 @@ const Layout results_layouts[] = {
      LAYOUT_BULK,
      {{PLAIN(TIME, start_ns)},
       {DURATION},
+      {PLAIN(TIME, inside_ns)},
       {LINK(op, ops)},
       {LINK(call, calls)},
       {LINK(finding, results.findings)}}},

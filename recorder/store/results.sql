@@ -11,5 +11,5 @@ CREATE TABLE finding_rows (id INTEGER PRIMARY KEY, rule TEXT, confidence TEXT, c
 CREATE TABLE instance_rows (id INTEGER PRIMARY KEY, start_ns INT, duration_ns INT, finding_id INT,
   op_id INT, call_id INT, other_op_id INT, other_call_id INT);
 CREATE TABLE holdup_rows (id INTEGER PRIMARY KEY, finding_id INT, stream_id INT, held_ns INT);
-CREATE TABLE path_rows (id INTEGER PRIMARY KEY, start_ns INT, duration_ns INT, op_id INT,
-  call_id INT, finding_id INT);
+CREATE TABLE path_rows (id INTEGER PRIMARY KEY, start_ns INT, duration_ns INT, inside_ns INT,
+  op_id INT, call_id INT, finding_id INT);

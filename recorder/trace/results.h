@@ -104,13 +104,15 @@ typedef struct {
     Id stream;
 } Holdup;
 
-/* A piece of the critical path; pieces are in order and tile the span. */
+/* A piece of the critical path; pieces are in order and tile the span. A run of short calls of one
+ * kind is one piece, named after its last; in a long trace, so is a run of operations. */
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
-    Id op;      /* the operation that ran, or */
-    Id call;    /* the host call that ran, or that host code led up to */
-    Id finding; /* the mistake that put it on the path */
+    int64_t inside_ns; /* spent in the operations or calls; the rest led up to them */
+    Id op;             /* the operation that ran, or */
+    Id call;           /* the host call that ran, or that host code led up to */
+    Id finding;        /* the mistake that put it on the path */
 } PathPiece;
 
 /* What the replay says of the whole trace. */

@@ -1,0 +1,109 @@
+#include "analysis/model/model.h"
+
+#include <string.h>
+
+#include "analysis/model/stages.h"
+#include "base/sort.h"
+
+/* Operations of other processes that may end between the one that is looked for and its effect. */
+enum { STRANGER_LIMIT = 16 };
+
+static void sort_endings(Endings *endings)
+{
+    const Trace *trace = endings->trace;
+    SortItem *items = memory_resize(NULL, trace->ops.count, sizeof *items);
+    TABLE_EACH (op, trace->ops)
+        items[op - 1] = (SortItem){trace->ops.rows[op].end_ns, op};
+    sort_items(items, trace->ops.count);
+    endings->by_end = memory_resize(NULL, trace->ops.count, sizeof(Id));
+    for (Id i = 0; i < trace->ops.count; i++)
+        endings->by_end[i] = items[i].id;
+    free(items);
+}
+
+Id endings_last(Endings *endings, Id process, int64_t after_ns, int64_t until_ns)
+{
+    const Trace *trace = endings->trace;
+    if (!endings->by_end)
+        sort_endings(endings);
+    Id low = 0, high = trace->ops.count;
+    while (low < high) {
+        Id middle = low + (high - low) / 2;
+        if (trace->ops.rows[endings->by_end[middle]].end_ns <= until_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (Id i = low; i > 0 && low - i < STRANGER_LIMIT; i--) {
+        Id op = endings->by_end[i - 1];
+        const OpForm *form = trace_op_form(trace, op);
+        if (trace->ops.rows[op].end_ns <= after_ns)
+            break;
+        if (!form->migration && trace_stream_process(trace, form->stream) == process)
+            return op;
+    }
+    return 0;
+}
+
+static int compare_floats(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+float sample_median(Sample *sample, float otherwise)
+{
+    if (sample->count < 3)
+        return otherwise;
+    qsort(sample->values, sample->count, sizeof *sample->values, compare_floats);
+    return sample->values[sample->count / 2];
+}
+
+bool model_blocking_is_set(const Trace *trace, Id process)
+{
+    return strcmp(trace_setting(trace, process, "CUDA_LAUNCH_BLOCKING"), "1") == 0;
+}
+
+static Id find_closing_call(const Model *model)
+{
+    const Trace *trace = model->trace;
+    Id closing = 0, i = trace->calls.count;
+    while (i > 0 && !model->order.first_op[model->order.calls[i - 1]])
+        i--;
+    Id thread = i ? trace_call_form(trace, model->order.calls[i - 1])->thread : 0;
+    for (; i > 0 && i <= trace->calls.count && !closing; i++) {
+        Id call = model->order.calls[i - 1];
+        if (trace_call_form(trace, call)->thread == thread &&
+            trace->calls.rows[call].end_ns >= model->end_ns)
+            closing = call;
+    }
+    return model->calls[closing].blocked ? closing : 0;
+}
+
+void model_build(Model *model, Graph *graph, const Trace *trace)
+{
+    *model = (Model){.trace = trace,
+                     .wiring = memory_zeroed((size_t)trace->calls.count + 1, sizeof(Wiring)),
+                     .ops = memory_zeroed((size_t)trace->ops.count + 1, sizeof(OpTiming)),
+                     .calls = memory_zeroed((size_t)trace->calls.count + 1, sizeof(CallTiming))};
+    trace_span(trace, &model->start_ns, &model->end_ns);
+    issue_order(&model->order, trace);
+    machine_init(&model->machine, trace);
+    wiring_find(model);
+    graph_build_wired(graph, &model->order, model->wiring);
+    Endings endings = {.trace = trace};
+    timing_measure(model, graph, &endings);
+    delays_explain(model, &endings);
+    free(endings.by_end);
+    model->closing_call = find_closing_call(model);
+}
+
+void model_free(Model *model)
+{
+    issue_free(&model->order);
+    machine_free(&model->machine);
+    free(model->wiring);
+    free(model->ops);
+    free(model->calls);
+    map_free(&model->barriers);
+    map_free(&model->tracing);
+}

@@ -1,0 +1,149 @@
+/* The run, taken apart: why each call and operation began and ended when it did. The waits and the
+ * critical path read this, and the replay puts it together again.
+ *
+ * Lengths of time are floats, to keep ten million operations in memory. They are exact up to
+ * 16 ms, and to one part in ten million beyond. */
+#ifndef ANALYSIS_MODEL_MODEL_H
+#define ANALYSIS_MODEL_MODEL_H
+
+#include "analysis/graph.h"
+#include "analysis/model/machine.h"
+
+enum {
+    US = 1000,
+    /* A start or return within this of the usual latency is on time. */
+    MODEL_LATE_NS = 10 * US,
+    /* The driver stages a pageable upload of up to this size without waiting for its stream. */
+    MODEL_STAGING_BYTES = 2 << 20,
+};
+
+/* Passing a stream from one of these to another takes longer than going on in the same. */
+typedef enum { ENGINE_COMPUTE, ENGINE_COPY, ENGINE_HOST, ENGINE_COUNT } Engine;
+
+/* It starts `delay_ns` after the later of its call plus `issue_lag_ns`, and its last predecessor
+ * plus `order_lag_ns`. */
+typedef struct {
+    float work_ns; /* its length with the machine to itself */
+    float issue_lag_ns;
+    float order_lag_ns;
+    float delay_ns;
+    Id blocker;          /* its last predecessor among operations */
+    Id holder;           /* the operation whose end ended the delay */
+    uint8_t cause;       /* Cause: what ties it to `blocker` */
+    uint8_t delay_cause; /* Cause */
+    uint8_t after : 2;   /* Engine of the predecessor that `order_lag_ns` is for */
+    bool queued : 1;     /* its predecessors set its start, not its call */
+    bool exempt : 1;     /* it ran although its pool was full, so it needs none */
+    bool visited : 1;
+} OpTiming;
+
+/* It begins `gap_ns` after the call `after`. It returns `own_ns` later, or `wake_ns` after what it
+ * waits for if that is later still. */
+typedef struct {
+    float gap_ns;
+    float own_ns;
+    float wake_ns;
+    Id after;
+    Id blocker;        /* the last to end of the operations that it waits for */
+    uint8_t cause;     /* Cause, of any wait in this call */
+    bool blocked : 1;  /* it did have to wait */
+    bool inferred : 1; /* `blocker` is known from the times alone, and the graph lacks the edge */
+    bool loads : 1;    /* the driver loaded a module in it */
+    bool queue_full : 1;
+    bool spins : 1; /* one more failed query of a polling loop, which takes no time of its own */
+} CallTiming;
+
+/* Medians of this trace, or else of an H100. */
+typedef struct {
+    float call_ns;   /* a call that queues work */
+    float launch_ns; /* from such a call's return to the start on an idle GPU */
+    float wake_ns;   /* from an operation's end to the return of a sync */
+    float handover_ns[ENGINE_COUNT][ENGINE_COUNT];
+} Latencies;
+
+typedef struct {
+    const Trace *trace;
+    IssueOrder order;
+    Machine machine;
+    Wiring *wiring; /* by call: the guarantees, and what else the host was seen to wait for */
+    OpTiming *ops;
+    CallTiming *calls;
+    Latencies usual;
+    Map barriers; /* from an operation to the legacy call, with no operation, that it waited at */
+    Map tracing;  /* from a call to the time that the tracer took in it or just before it */
+    bool launch_blocking; /* in some process */
+    bool outside_edges;   /* some wait is for an operation that the graph does not tie it to */
+    int64_t start_ns, end_ns;
+    Id closing_call; /* in which the host was waiting when the last operation ended */
+} Model;
+
+/* For a trace that fits a graph. Also gives the graph of `model->wiring`, for the caller to free.
+ */
+void model_build(Model *model, Graph *graph, const Trace *trace);
+void model_free(Model *model);
+
+/* Whether the process ran with CUDA_LAUNCH_BLOCKING on. */
+bool model_blocking_is_set(const Trace *trace, Id process);
+
+static inline Engine model_engine(const OpForm *form)
+{
+    if (form->kind == OP_CALLBACK || form->direction == DIRECTION_HOST)
+        return ENGINE_HOST;
+    return form->kind == OP_COPY ? ENGINE_COPY : ENGINE_COMPUTE;
+}
+
+/* The engine that hands over when `node` finishes. */
+static inline Engine model_node_engine(const Trace *trace, Node node)
+{
+    return node.kind == NODE_OP ? model_engine(trace_op_form(trace, node.id)) : ENGINE_COMPUTE;
+}
+
+/* When it began to work. A record may start before that: a host-to-host copy's includes its wait,
+ * and a kernel may be let in early to wait for its predecessor. */
+static inline int64_t model_op_begin(const Model *model, Id op)
+{
+    const Op *rows = model->trace->ops.rows;
+    return MIN(MAX(rows[op].start_ns, rows[model->ops[op].blocker].end_ns), rows[op].end_ns);
+}
+
+/* Whether it waited for its holder itself, and not for a pool that the holder happened to use. */
+static inline bool model_delay_is_an_edge(const OpTiming *timing)
+{
+    return timing->delay_cause == CAUSE_SHARED_QUEUE || timing->delay_cause == CAUSE_EVENT ||
+           timing->delay_cause == CAUSE_GRAPH;
+}
+
+/* For an operation with CAUSE_DEFAULT_STREAM: the call on the legacy stream that it waited at. */
+static inline Id model_barrier_call(const Model *model, Id op)
+{
+    const Trace *trace = model->trace;
+    Id entry = (Id)map_get(&model->barriers, op);
+    bool own = trace->streams.rows[trace_op_form(trace, op)->stream].kind == STREAM_LEGACY;
+    return entry ? entry : trace->ops.rows[own ? op : model->ops[op].blocker].call;
+}
+
+/* The form of the first operation that `call` made; all zero if it made none. */
+static inline const OpForm *model_work(const Model *model, Id call)
+{
+    return trace_op_form(model->trace, issue_own_op(&model->order, call));
+}
+
+/* The stream that `call` used, or is taken to have used. */
+static inline Id model_stream(const Model *model, Id call)
+{
+    Id stream = model->wiring[call].stream;
+    return stream ? stream : issue_stream(&model->order, call);
+}
+
+static inline bool model_is_query(const CallForm *form)
+{
+    return form->kind == CALL_STREAM_QUERY || form->kind == CALL_EVENT_QUERY;
+}
+
+/* A sync, or a query that succeeded. */
+static inline bool model_is_sync(const CallForm *form)
+{
+    return form->kind >= CALL_STREAM_SYNC && form->kind <= CALL_EVENT_QUERY && !form->result;
+}
+
+#endif

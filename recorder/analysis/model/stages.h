@@ -1,0 +1,40 @@
+/* The stages of model_build(), in order. */
+#ifndef ANALYSIS_MODEL_STAGES_H
+#define ANALYSIS_MODEL_STAGES_H
+
+#include "analysis/model/model.h"
+
+/* Finds operations by when they ended. Sorts them when first asked. */
+typedef struct {
+    const Trace *trace;
+    Id *by_end;
+} Endings;
+
+/* The last operation of `process` to end in (`after_ns`, `until_ns`], or 0. */
+Id endings_last(Endings *endings, Id process, int64_t after_ns, int64_t until_ns);
+
+/* The first values of many, for their median. Zero is the empty sample. */
+typedef struct {
+    float values[255];
+    uint32_t count;
+} Sample;
+
+static inline void sample_add(Sample *sample, float value)
+{
+    if (sample->count < COUNT_OF(sample->values))
+        sample->values[sample->count++] = value;
+}
+
+/* `otherwise` if there are fewer than three values. */
+float sample_median(Sample *sample, float otherwise);
+
+/* Decides what each call waited for, and why. */
+void wiring_find(Model *model);
+
+/* Measures each call and operation against its predecessors in the graph. */
+void timing_measure(Model *model, const Graph *graph, Endings *endings);
+
+/* Finds each operation's work, and the cause of its delay. */
+void delays_explain(Model *model, Endings *endings);
+
+#endif

@@ -1,0 +1,282 @@
+/* One walk over the graph with the recorded times, to find what each call and operation followed
+ * and by how much. */
+#include <math.h>
+
+#include "analysis/model/stages.h"
+
+enum {
+    SPIN_GAP_NS = 20 * US, /* between the queries of a polling loop */
+    IDLE_SYNC_NS = 2 * US, /* a sync that finds nothing to wait for */
+    /* Longer lags are waits, and stay out of the usual latencies. */
+    LATENCY_LIMIT_NS = 30 * US,
+    CALLBACK_LATENCY_LIMIT_NS = 400 * US,
+};
+
+static const Latencies h100 = {
+    .call_ns = 3500,
+    .launch_ns = 1500,
+    .wake_ns = 6000,
+    .handover_ns = {[ENGINE_COMPUTE] = {1300, 5000, 60000},
+                    [ENGINE_COPY] = {7000, 3000, 60000},
+                    [ENGINE_HOST] = {20000, 20000, 60000}},
+};
+
+/* When a node finished, and what set that time. */
+typedef struct {
+    int64_t time_ns;
+    Id op;
+    Id call; /* the host call, if no operation did; else a legacy entry on the way from `op` */
+    Cause cause;
+} Mark;
+
+typedef struct {
+    int64_t time_ns; /* reached by the thread's calls, which may overlap if they are polls */
+    int64_t began_ns;
+    Id last_call;
+    bool polling;
+} Caller;
+
+typedef struct {
+    Model *model;
+    const Trace *trace;
+    const Graph *graph;
+    Endings *endings;
+    Id *mark_ids; /* by node, for entries and joins */
+    ARRAY(Mark) marks;
+    Caller *callers;
+    Sample calls, launches, wakes, handovers[ENGINE_COUNT][ENGINE_COUNT];
+} Meter;
+
+static inline Mark node_mark(const Meter *m, Id id)
+{
+    Node node = m->graph->nodes[id];
+    if (node.kind == NODE_OP)
+        return (Mark){.time_ns = m->trace->ops.rows[node.id].end_ns, .op = node.id};
+    if (node.kind != NODE_CALL && node.kind != NODE_RETURN)
+        return m->marks.items[m->mark_ids[id]];
+    const Call *call = &m->trace->calls.rows[node.id];
+    bool waits = node.kind == NODE_CALL && m->model->wiring[node.id].wait;
+    return (Mark){.time_ns = waits ? call->start_ns : call->end_ns, .call = node.id};
+}
+
+/* The mark as seen along `edge`. Of the ties on the way the last that crosses streams counts. */
+static inline Mark edge_mark(const Meter *m, const Edge *edge)
+{
+    Mark mark = node_mark(m, edge->from);
+    if (edge->kind == EDGE_BARRIER)
+        mark.cause = CAUSE_DEFAULT_STREAM;
+    else if (edge->kind == EDGE_EVENT && mark.cause != CAUSE_DEFAULT_STREAM)
+        mark.cause = CAUSE_EVENT;
+    else if (mark.cause == CAUSE_UNKNOWN && edge->kind != EDGE_WAIT)
+        mark.cause = edge->kind == EDGE_GRAPH ? CAUSE_GRAPH : CAUSE_STREAM_ORDER;
+    return mark;
+}
+
+static void measure_gathering(Meter *m, Id id)
+{
+    Node node = m->graph->nodes[id];
+    Mark last = {0};
+    GRAPH_EACH_EDGE (edge, m->graph, id) {
+        Mark mark = edge_mark(m, edge);
+        if (mark.time_ns >= last.time_ns)
+            last = mark;
+    }
+    if (node.kind == NODE_ENTRY && last.op && last.cause == CAUSE_DEFAULT_STREAM &&
+        issue_stream_kind(&m->model->order, model_stream(m->model, node.id)) == STREAM_LEGACY)
+        last.call = node.id;
+    m->mark_ids[id] = (Id)m->marks.count;
+    ARRAY_PUSH(m->marks, last);
+}
+
+/* Leaves each lag as the whole time since that constraint, or infinite if there is none. */
+static void measure_op(Meter *m, Id id)
+{
+    Id op = m->graph->nodes[id].id;
+    OpTiming *timing = &m->model->ops[op];
+    Mark last = {.time_ns = -1}, issue = {.time_ns = -1};
+    GRAPH_EACH_EDGE (edge, m->graph, id) {
+        Mark mark = edge_mark(m, edge);
+        if (edge->kind == EDGE_ISSUE) {
+            issue = mark;
+        } else if (mark.time_ns > last.time_ns) {
+            last = mark;
+            timing->after = model_node_engine(m->trace, m->graph->nodes[edge->from]) & 3;
+        }
+    }
+    timing->visited = true;
+    timing->blocker = last.op;
+    timing->cause = (uint8_t)last.cause;
+    if (last.op && last.call)
+        map_put(&m->model->barriers, op, last.call);
+    int64_t begin_ns = model_op_begin(m->model, op);
+    timing->order_lag_ns = last.time_ns < 0 ? INFINITY : (float)(begin_ns - last.time_ns);
+    timing->issue_lag_ns = issue.time_ns < 0 ? INFINITY : (float)(begin_ns - issue.time_ns);
+
+    Engine engine = model_engine(trace_op_form(m->trace, op));
+    float limit_ns = engine == ENGINE_HOST || timing->after == ENGINE_HOST
+                         ? CALLBACK_LATENCY_LIMIT_NS
+                         : LATENCY_LIMIT_NS;
+    if (last.op && last.time_ns > issue.time_ns + MODEL_LATE_NS && timing->order_lag_ns < limit_ns)
+        sample_add(&m->handovers[timing->after][engine], timing->order_lag_ns);
+    else if (last.time_ns + MODEL_LATE_NS / 5 < issue.time_ns && engine != ENGINE_HOST &&
+             !m->model->wiring[issue.call].wait && timing->issue_lag_ns < LATENCY_LIMIT_NS)
+        sample_add(&m->launches, timing->issue_lag_ns);
+}
+
+static void measure_call(Meter *m, Id id)
+{
+    Id call = m->graph->nodes[id].id;
+    const Call *row = &m->trace->calls.rows[call];
+    const CallForm *form = trace_call_form(m->trace, call);
+    CallTiming *timing = &m->model->calls[call];
+    Caller *caller = &m->callers[form->thread];
+    Mark last = {.time_ns = caller->time_ns, .call = caller->last_call};
+    GRAPH_EACH_EDGE (edge, m->graph, id) {
+        Mark mark = node_mark(m, edge->from);
+        if (edge->kind == EDGE_HOST && mark.time_ns > last.time_ns)
+            last = mark;
+    }
+    bool polls = model_is_query(form) && caller->polling &&
+                 row->start_ns - m->trace->calls.rows[caller->last_call].end_ns < SPIN_GAP_NS;
+    timing->after = last.call;
+    timing->spins = form->result == RESULT_NOT_READY && polls;
+    caller->polling = form->result == RESULT_NOT_READY;
+    caller->last_call = call;
+    if (timing->spins)
+        return;
+    caller->began_ns = polls ? last.time_ns : MAX(row->start_ns, caller->time_ns);
+    caller->time_ns = MAX(row->end_ns, caller->began_ns);
+    timing->gap_ns = (float)(caller->began_ns - last.time_ns);
+    timing->own_ns = (float)(caller->time_ns - caller->began_ns);
+    if (m->model->order.first_op[call] && !m->model->wiring[call].wait && !timing->queue_full &&
+        !machine_is_pageable(model_work(m->model, call)))
+        sample_add(&m->calls, timing->own_ns);
+}
+
+/* For a wait that the graph does not explain: what ended last while it lasted. */
+static void infer_blocker(Meter *m, Id call, int64_t began_ns, float own_ns, Cause cause)
+{
+    const Call *row = &m->trace->calls.rows[call];
+    Id process = m->trace->threads.rows[trace_call_form(m->trace, call)->thread].process;
+    Id op = endings_last(m->endings, process, began_ns, row->end_ns);
+    CallTiming *timing = &m->model->calls[call];
+    if (!op || !m->model->ops[op].visited || m->trace->ops.rows[op].call == call)
+        return;
+    timing->blocker = op;
+    timing->blocked = timing->inferred = m->model->outside_edges = true;
+    timing->cause = (uint8_t)cause;
+    timing->wake_ns = (float)(row->end_ns - m->trace->ops.rows[op].end_ns);
+    timing->own_ns = own_ns;
+}
+
+static void measure_return(Meter *m, Id id)
+{
+    Id call = m->graph->nodes[id].id;
+    const CallForm *form = trace_call_form(m->trace, call);
+    CallTiming *timing = &m->model->calls[call];
+    const Caller *caller = &m->callers[form->thread];
+    Mark awaited = {0};
+    GRAPH_EACH_EDGE (edge, m->graph, id)
+        if (edge->kind == EDGE_WAIT)
+            awaited = node_mark(m, edge->from);
+    timing->blocker = awaited.op;
+    timing->blocked = awaited.op && awaited.time_ns > caller->began_ns;
+    timing->wake_ns = MIN((float)(caller->time_ns - awaited.time_ns), timing->own_ns);
+    if (timing->cause != CAUSE_SYNC) {
+        timing->own_ns = MAX(timing->wake_ns, 0);
+    } else if (timing->blocked) {
+        timing->own_ns = MIN(timing->own_ns, IDLE_SYNC_NS);
+        sample_add(&m->wakes, timing->wake_ns);
+    } else {
+        timing->wake_ns = (float)(caller->time_ns - awaited.time_ns); /* see settle_latencies() */
+    }
+    bool named = m->model->wiring[call].wait == HOST_WAITS_EVENT ? form->event : form->stream;
+    if (timing->cause == CAUSE_SYNC && !named && !timing->blocked && timing->own_ns > MODEL_LATE_NS)
+        infer_blocker(m, call, caller->began_ns, IDLE_SYNC_NS, CAUSE_SYNC);
+}
+
+static void settle_latencies(Meter *m)
+{
+    Latencies *usual = &m->model->usual;
+    usual->call_ns =
+        sample_median(&m->calls, h100.call_ns + (float)trace_info(m->trace)->call_cost_ns);
+    usual->launch_ns = sample_median(&m->launches, h100.launch_ns);
+    usual->wake_ns = sample_median(&m->wakes, h100.wake_ns);
+    usual->wake_ns = MIN(usual->wake_ns, LATENCY_LIMIT_NS);
+    for (int from = 0; from < ENGINE_COUNT; from++)
+        for (int to = 0; to < ENGINE_COUNT; to++)
+            usual->handover_ns[from][to] =
+                sample_median(&m->handovers[from][to], h100.handover_ns[from][to]);
+    TABLE_EACH (call, m->trace->calls) {
+        CallTiming *timing = &m->model->calls[call];
+        if (timing->cause == CAUSE_SYNC && !timing->blocked)
+            timing->wake_ns = MIN(timing->wake_ns, usual->wake_ns);
+    }
+}
+
+/* Calls that took long behind a deep queue were waiting for room in it. */
+static void find_full_queues(Meter *m)
+{
+    Model *model = m->model;
+    TABLE_EACH (call, m->trace->calls) {
+        const CallTiming *timing = &model->calls[call];
+        if (timing->queue_full && !model->wiring[call].wait &&
+            timing->own_ns > 2 * model->usual.call_ns)
+            infer_blocker(m, call, m->trace->calls.rows[call].start_ns, model->usual.call_ns,
+                          CAUSE_LAUNCH_QUEUE);
+    }
+}
+
+/* Splits the time since each constraint into the usual latency and, if much is left, a delay. */
+static void settle_op(Model *model, Id op)
+{
+    OpTiming *timing = &model->ops[op];
+    Id call = model->trace->ops.rows[op].call;
+    Engine engine = model_engine(trace_op_form(model->trace, op));
+    float handover_ns = model->usual.handover_ns[timing->after][engine];
+    float launch_ns = engine == ENGINE_HOST ? model->usual.handover_ns[ENGINE_COMPUTE][engine]
+                                            : model->usual.launch_ns;
+    if (model->wiring[call].wait && model->wiring[call].wait != HOST_WAITS_CONTEXT)
+        launch_ns += model->usual.call_ns; /* its lag counts from the call's start */
+    float order_excess_ns = timing->order_lag_ns - handover_ns;
+    float issue_excess_ns = timing->issue_lag_ns - launch_ns;
+    float excess_ns = MIN(order_excess_ns, issue_excess_ns);
+    if (isinf(excess_ns))
+        return;
+    timing->queued = timing->blocker && timing->order_lag_ns < timing->issue_lag_ns;
+    timing->delay_ns = excess_ns > MODEL_LATE_NS + handover_ns ? excess_ns : 0;
+    if (timing->delay_ns > 0 || order_excess_ns > excess_ns)
+        timing->order_lag_ns = MIN(timing->order_lag_ns, handover_ns);
+    if (timing->delay_ns > 0 || issue_excess_ns > excess_ns)
+        timing->issue_lag_ns = MIN(timing->issue_lag_ns, launch_ns);
+}
+
+void timing_measure(Model *model, const Graph *graph, Endings *endings)
+{
+    const Trace *trace = model->trace;
+    Meter m = {.model = model,
+               .trace = trace,
+               .graph = graph,
+               .endings = endings,
+               .mark_ids = memory_zeroed((size_t)graph->count + 1, sizeof(Id)),
+               .callers = memory_zeroed((size_t)trace->threads.count + 1, sizeof(Caller))};
+    ARRAY_PUSH(m.marks, (Mark){0});
+    for (Id node = 1; node <= graph->count; node++) {
+        NodeKind kind = graph->nodes[node].kind;
+        if (kind == NODE_CALL)
+            measure_call(&m, node);
+        else if (kind == NODE_OP)
+            measure_op(&m, node);
+        else if (kind == NODE_RETURN)
+            measure_return(&m, node);
+        else
+            measure_gathering(&m, node);
+    }
+    free(m.mark_ids);
+    free(m.marks.items);
+    free(m.callers);
+    settle_latencies(&m);
+    find_full_queues(&m);
+    TABLE_EACH (op, trace->ops)
+        settle_op(model, op);
+}

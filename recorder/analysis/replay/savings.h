@@ -1,0 +1,10 @@
+/* Weighs the suspects by replaying the trace with and without each. */
+#ifndef ANALYSIS_REPLAY_SAVINGS_H
+#define ANALYSIS_REPLAY_SAVINGS_H
+
+#include "analysis/replay/replay.h"
+
+/* Sets each suspect's saving and contribution. `replayer` must be for `plan`. */
+Outlook savings_weigh(Plan *plan, Replayer *replayer);
+
+#endif

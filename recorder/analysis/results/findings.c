@@ -1,0 +1,100 @@
+#include "analysis/results/results.h"
+
+#include "base/sort.h"
+
+enum {
+    /* Parts of the span: a mistake that costs less is minor, or not worth counting. */
+    MINOR_PART = 100,
+    NEGLIGIBLE_PART = 2000,
+    SET_UP_PART = 10,
+    LEAST_SAVING_NS = 20 * US,
+    /* Each finding has its worst instance, and the first of the others up to these. */
+    INSTANCE_LIMIT = 1000 * 1000,
+    LEAST_INSTANCES = 8,
+};
+
+/* The span without its long silences, such as the set-up between a warm-up and the real work. */
+static int64_t working_span(const Model *model)
+{
+    const Trace *trace = model->trace;
+    int64_t span_ns = model->end_ns - model->start_ns, working_ns = span_ns;
+    int64_t busy_until_ns = model->start_ns;
+    for (Id i = 0; i < trace->calls.count; i++) {
+        Id call = model->order.calls[i];
+        ISSUE_EACH_OP (op, &model->order, call) {
+            int64_t idle_ns = trace->calls.rows[call].start_ns - busy_until_ns;
+            working_ns -= idle_ns > span_ns / SET_UP_PART ? idle_ns : 0;
+            busy_until_ns = MAX(busy_until_ns, trace->ops.rows[op].end_ns);
+        }
+    }
+    return MAX(working_ns, span_ns / SET_UP_PART);
+}
+
+static void add_findings(Trace *trace, Plan *plan)
+{
+    int64_t span_ns = working_span(plan->model);
+    ARRAY(SortItem) ranking = {0};
+    TABLE_EACH (id, plan->suspects) {
+        int64_t worth_ns = plan->suspects.rows[id].contribution_ns;
+        if (worth_ns >= MAX(span_ns / NEGLIGIBLE_PART / plan->suspects.count, LEAST_SAVING_NS))
+            ARRAY_PUSH(ranking, (SortItem){-worth_ns, id});
+    }
+    sort_items(ranking.items, ranking.count);
+    for (size_t i = 0; i < ranking.count; i++) {
+        Suspect *suspect = &plan->suspects.rows[ranking.items[i].id];
+        suspect->finding =
+            TABLE_ADD(trace->results.findings,
+                      (Finding){.saving_ns = suspect->saving_ns,
+                                .contribution_ns = suspect->contribution_ns,
+                                .rule = suspect->rule,
+                                .confidence = suspect->confidence,
+                                .count = suspect->count,
+                                .minor = suspect->contribution_ns < span_ns / MINOR_PART,
+                                .site = trace_call_site(trace, suspect->worst),
+                                .api = trace_call_form(trace, suspect->worst)->name});
+    }
+    free(ranking.items);
+}
+
+static void add_instance(Trace *trace, const Plan *plan, Id suspect_id, Id call, Id *room)
+{
+    const Suspect *suspect = &plan->suspects.rows[suspect_id];
+    if (!suspect->finding || (!room[suspect_id] && call != suspect->worst))
+        return;
+    room[suspect_id] -= room[suspect_id] > 0;
+    Id op = issue_own_op(&plan->model->order, call);
+    const Call *row = &trace->calls.rows[call];
+    Instance instance = {row->start_ns, row->end_ns, suspect->finding, op, call, 0, 0};
+    /* Where the host goes on, the mistake shows on the GPU. */
+    if (op && !plan->model->wiring[call].wait) {
+        instance.start_ns = trace->ops.rows[op].start_ns;
+        instance.end_ns = trace->ops.rows[op].end_ns;
+    }
+    Id id = TABLE_ADD(trace->results.instances, instance);
+    if (call == suspect->worst)
+        trace->results.findings.rows[suspect->finding].worst = id;
+}
+
+void findings_add(Trace *trace, Plan *plan, Outlook *outlook)
+{
+    Id hazards = trace->results.findings.count;
+    add_findings(trace, plan);
+    Id added = trace->results.findings.count - hazards;
+    bool certain = false;
+    for (Id id = hazards + 1; id <= trace->results.findings.count; id++)
+        certain |= trace->results.findings.rows[id].confidence == CONFIDENCE_CERTAIN;
+    outlook->saving_ns = certain ? outlook->saving_ns : 0;
+    if (!added) {
+        outlook->possible_saving_ns = 0;
+        return;
+    }
+    Id *room = memory_zeroed((size_t)plan->suspects.count + 1, sizeof *room);
+    TABLE_EACH (id, plan->suspects)
+        room[id] = MAX(INSTANCE_LIMIT / added, LEAST_INSTANCES);
+    for (Id i = 0; i < trace->calls.count; i++) {
+        Id call = plan->model->order.calls[i], suspects[PLAN_SUSPECTS_OF_CALL];
+        for (size_t count = plan_suspects_of(plan, call, suspects); count-- > 0;)
+            add_instance(trace, plan, suspects[count], call, room);
+    }
+    free(room);
+}

@@ -1,0 +1,169 @@
+/* Walks back from the last operation, each time to the constraint that cleared last. */
+#include "analysis/results/results.h"
+
+enum {
+    SHORT_PIECE_NS = 100 * US,
+    /* Past this many operations, runs of them share a piece. */
+    MANY_OPS = 500 * 1000,
+};
+
+typedef struct {
+    Trace *trace;
+    const Plan *plan;
+    const Model *model;
+    int64_t now_ns; /* the path is known from here on */
+
+    /* A wait that a finding caused puts all that the path does during it down to that finding. */
+    Id finding;
+    int64_t since_ns;
+} Walk;
+
+/* An operation or a call. */
+typedef struct {
+    Id op, call;
+} Link;
+
+static bool can_merge(const Walk *walk, const PathPiece *later, PathPiece piece)
+{
+    const Trace *trace = walk->trace;
+    if (later->finding != piece.finding || !later->op != !piece.op || !later->call != !piece.call)
+        return false;
+    if (piece.op)
+        return trace->ops.count > MANY_OPS && piece.end_ns - piece.start_ns < SHORT_PIECE_NS &&
+               trace_op_form(trace, later->op)->kind == trace_op_form(trace, piece.op)->kind;
+    CallKind kind = trace_call_form(trace, piece.call)->kind;
+    return piece.end_ns - piece.start_ns < SHORT_PIECE_NS &&
+           (kind == CALL_OTHER || kind == trace_call_form(trace, later->call)->kind);
+}
+
+/* Extends the path back to `start_ns`. The step itself began at `begin_ns`. */
+static void add_piece(Walk *walk, Link step, int64_t start_ns, int64_t begin_ns, Id own_finding)
+{
+    start_ns = MAX(start_ns, walk->model->start_ns);
+    if (start_ns >= walk->now_ns)
+        return;
+    if (walk->now_ns - walk->since_ns <= (walk->now_ns - start_ns) / 2)
+        walk->finding = 0;
+    int64_t end_ns =
+        step.op ? walk->trace->ops.rows[step.op].end_ns : walk->trace->calls.rows[step.call].end_ns;
+    PathPiece piece = {
+        start_ns, walk->now_ns, MAX(MIN(end_ns, walk->now_ns) - MAX(begin_ns, start_ns), 0),
+        step.op,  step.call,    own_finding ? own_finding : walk->finding};
+    walk->now_ns = start_ns;
+    Results *results = &walk->trace->results;
+    PathPiece *later = &results->path.rows[results->path.count];
+    if (results->path.count && can_merge(walk, later, piece)) {
+        later->start_ns = start_ns;
+        if (piece.op || trace_call_form(walk->trace, piece.call)->kind ==
+                            trace_call_form(walk->trace, later->call)->kind)
+            later->inside_ns += piece.inside_ns;
+    } else {
+        TABLE_ADD(results->path, piece);
+    }
+}
+
+static void blame(Walk *walk, Id finding, int64_t since_ns)
+{
+    if (!finding)
+        return;
+    walk->since_ns = walk->finding == finding ? MIN(walk->since_ns, since_ns) : since_ns;
+    walk->finding = finding;
+}
+
+static Id program_finding(const Walk *walk, Id call, Rule rule)
+{
+    const Suspect *suspect = &walk->plan->suspects.rows[walk->plan->whole_program[rule]];
+    return walk->plan->treatments[call].fixes & suspect->fixes ? suspect->finding : 0;
+}
+
+static Link pass_op(Walk *walk, Id op)
+{
+    const Trace *trace = walk->trace;
+    const OpTiming *timing = &walk->model->ops[op];
+    Id call = trace->ops.rows[op].call;
+    const Call *issue = &trace->calls.rows[call];
+    int64_t begin_ns = model_op_begin(walk->model, op);
+    Id before = timing->holder ? timing->holder : timing->queued || !call ? timing->blocker : 0;
+    HostWait wait = walk->model->wiring[call].wait;
+    int64_t from_ns = before                               ? trace->ops.rows[before].end_ns
+                      : wait && wait != HOST_WAITS_CONTEXT ? issue->start_ns
+                                                           : MIN(issue->end_ns, begin_ns);
+    Id own =
+        walk->plan->treatments[call].fixes & FIX_PIN ? waits_call_finding(walk->plan, call) : 0;
+    add_piece(walk, (Link){.op = op}, from_ns, begin_ns,
+              own ? own : program_finding(walk, call, RULE_MANAGED_THRASH));
+    if (timing->holder)
+        blame(walk, waits_delay_finding(walk->plan, op), begin_ns - (int64_t)timing->delay_ns);
+    else if (before)
+        blame(walk, waits_order_finding(walk->plan, op), issue->start_ns);
+    return before ? (Link){.op = before} : (Link){.call = call};
+}
+
+static Link pass_call(Walk *walk, Id call)
+{
+    const Trace *trace = walk->trace;
+    const CallTiming *timing = &walk->model->calls[call];
+    const Call *row = &trace->calls.rows[call];
+    Id finding = waits_call_finding(walk->plan, call);
+    int64_t freed_ns = trace->ops.rows[timing->blocker].end_ns;
+    /* Reached at its return, and not on the way from its own operation. */
+    if (timing->blocked && walk->now_ns > row->start_ns &&
+        (walk->now_ns >= row->end_ns || freed_ns < walk->now_ns)) {
+        add_piece(walk, (Link){.call = call}, freed_ns, row->start_ns, finding);
+        blame(walk, finding, row->start_ns);
+        return (Link){.op = timing->blocker};
+    }
+    if (!finding)
+        finding = program_finding(walk, call, RULE_MANAGED_THRASH);
+    int64_t from_ns = timing->after ? trace->calls.rows[timing->after].end_ns : 0;
+    add_piece(walk, (Link){.call = call}, MIN(from_ns, row->start_ns), row->start_ns, finding);
+    return (Link){.call = timing->after};
+}
+
+/* Much of what runs during a wait would be on the path anyway. So each finding keeps as much of
+ * its pieces as it contributes, spread evenly over them. */
+static void trim_to_contributions(Results *results)
+{
+    double *marked_ns = memory_zeroed(2 * ((size_t)results->findings.count + 1), sizeof *marked_ns);
+    double *owed_ns = marked_ns + results->findings.count + 1;
+    TABLE_EACH (id, results->path) {
+        const PathPiece *piece = &results->path.rows[id];
+        marked_ns[piece->finding] += (double)(piece->end_ns - piece->start_ns);
+    }
+    TABLE_EACH (id, results->path) {
+        PathPiece *piece = &results->path.rows[id];
+        double length_ns = (double)(piece->end_ns - piece->start_ns),
+               *owed = &owed_ns[piece->finding];
+        *owed += length_ns * (double)results->findings.rows[piece->finding].contribution_ns /
+                 marked_ns[piece->finding];
+        if (*owed >= length_ns / 2)
+            *owed -= length_ns;
+        else
+            piece->finding = 0;
+    }
+    free(marked_ns);
+}
+
+void path_add(Trace *trace, const Plan *plan)
+{
+    Walk walk = {.trace = trace, .plan = plan, .model = plan->model, .now_ns = plan->model->end_ns};
+    Link step = {0};
+    TABLE_EACH (op, trace->ops)
+        if (!trace_op_form(trace, op)->migration &&
+            trace->ops.rows[op].end_ns >= trace->ops.rows[step.op].end_ns)
+            step.op = op;
+    /* Nonsense times can make the constraints a cycle. */
+    size_t steps = 2 * (size_t)trace->calls.count + trace->ops.count;
+    while ((step.op || step.call) && walk.now_ns > walk.model->start_ns && steps--)
+        step = step.op ? pass_op(&walk, step.op) : pass_call(&walk, step.call);
+    Results *results = &trace->results;
+    if (walk.now_ns > walk.model->start_ns)
+        TABLE_ADD(results->path,
+                  (PathPiece){.start_ns = walk.model->start_ns, .end_ns = walk.now_ns});
+    for (Id low = 1, high = results->path.count; low < high; low++, high--) {
+        PathPiece piece = results->path.rows[low];
+        results->path.rows[low] = results->path.rows[high];
+        results->path.rows[high] = piece;
+    }
+    trim_to_contributions(results);
+}

@@ -1,0 +1,136 @@
+/* The host waits for more than it needs, or more often. We cannot see what it needs, so these are
+ * never certain. */
+#include "analysis/rules/rules.h"
+#include "base/units.h"
+
+enum {
+    MANY_SYNCS = 100,
+    LITTLE_WORK_NS = 100 * US,
+    HOST_WORK_NS = 20 * US, /* a shorter pause after a sync is only the way to the next call */
+};
+
+static bool reads_back(const Inquiry *inquiry, Id call)
+{
+    const OpForm *work = model_work(inquiry->model, call);
+    return work->direction == DIRECTION_DOWNLOAD && work->bytes <= SMALL_COPY_BYTES &&
+           inquiry->model->wiring[call].wait;
+}
+
+static bool is_round_trip(const Inquiry *inquiry, Id call)
+{
+    if (model_is_sync(trace_call_form(inquiry->trace, call)))
+        return true;
+    return reads_back(inquiry, call) &&
+           !model_is_sync(trace_call_form(inquiry->trace, inquiry->next[call]));
+}
+
+/* Lists the round trips that follow only a little work. `margins`, by spot, gets how many more of
+ * those it has than of others, and `counts` how many of those. */
+static void find_short_trips(const Inquiry *inquiry, bool *is_short, int64_t *margins, Id *counts)
+{
+    const Trace *trace = inquiry->trace;
+    int64_t *queued_ns = memory_zeroed((size_t)trace->threads.count + 1, sizeof *queued_ns);
+    for (Id i = 0; i < trace->calls.count; i++) {
+        Id call = inquiry->model->order.calls[i];
+        int64_t *work_ns = &queued_ns[trace_call_form(trace, call)->thread];
+        ISSUE_EACH_OP (op, &inquiry->model->order, call)
+            *work_ns = MIN(*work_ns + inquiry_op_ns(inquiry, op) + 1, LITTLE_WORK_NS);
+        if (!inquiry->model->wiring[call].wait || !is_round_trip(inquiry, call))
+            continue;
+        Id spot = inquiry->form_spots[trace->calls.rows[call].form];
+        Id before = inquiry->previous[call];
+        bool ends_upload = inquiry_own_sync(inquiry, before) == call &&
+                           model_work(inquiry->model, before)->direction != DIRECTION_DOWNLOAD;
+        is_short[call] =
+            *work_ns > 0 && *work_ns < LITTLE_WORK_NS && !ends_upload &&
+            !inquiry_is_treated(inquiry, call) &&
+            inquiry_op_ns(inquiry, inquiry->model->calls[call].blocker) < LITTLE_WORK_NS;
+        counts[spot] += is_short[call];
+        margins[spot] += is_short[call] ? 1 : *work_ns > 0 ? -1 : 0;
+        *work_ns = 0;
+    }
+    free(queued_ns);
+}
+
+static void find_frequent(Inquiry *inquiry)
+{
+    const Trace *trace = inquiry->trace;
+    bool *is_short = memory_zeroed((size_t)trace->calls.count + 1, sizeof *is_short);
+    int64_t *margins = memory_zeroed((size_t)inquiry->spots.count + 1, sizeof *margins);
+    Id *counts = memory_zeroed((size_t)inquiry->spots.count + 1, sizeof *counts);
+    find_short_trips(inquiry, is_short, margins, counts);
+    TABLE_EACH (call, trace->calls) {
+        Id spot = inquiry->form_spots[trace->calls.rows[call].form];
+        if (!is_short[call] || counts[spot] < MANY_SYNCS || margins[spot] <= 0)
+            continue;
+        bool copies = reads_back(inquiry, call);
+        inquiry_accuse(inquiry, call, RULE_EXCESS_SYNC, copies ? FIX_PIN | FIX_UNBLOCK : FIX_DROP,
+                       inquiry_call_ns(inquiry, call), CONFIDENCE_POSSIBLE);
+        if (!copies && reads_back(inquiry, inquiry->previous[call]))
+            inquiry_include(inquiry, call, inquiry->previous[call], FIX_PIN | FIX_UNBLOCK);
+    }
+    free(is_short);
+    free(margins);
+    free(counts);
+}
+
+static void examine_device_sync(Inquiry *inquiry, Id call)
+{
+    const Trace *trace = inquiry->trace;
+    const CallTiming *timing = &inquiry->model->calls[call];
+    Id last = inquiry_previous_work(inquiry, call), next = inquiry->next[call];
+    Id stream = model_stream(inquiry->model, last);
+    if (!timing->blocked || !stream || !inquiry_next_work(inquiry, call) ||
+        trace_op_form(trace, timing->blocker)->stream == stream ||
+        trace->calls.rows[next].start_ns - trace->calls.rows[call].end_ns < HOST_WORK_NS)
+        return;
+    /* Once only, it is likely to end a phase or a measurement. */
+    if (!inquiry_spot(inquiry, call)->recurs &&
+        model_work(inquiry->model, last)->direction != DIRECTION_DOWNLOAD)
+        return;
+    int64_t needed_ns = trace->ops.rows[inquiry->model->order.first_op[last]].end_ns;
+    inquiry->plan->treatments[call].stream = stream;
+    inquiry_accuse(inquiry, call, RULE_EXCESS_SYNC, FIX_NARROW,
+                   trace->ops.rows[timing->blocker].end_ns - needed_ns, CONFIDENCE_POSSIBLE);
+}
+
+static void find(Inquiry *inquiry)
+{
+    find_frequent(inquiry);
+    if (!inquiry_has_kind(inquiry, CALL_DEVICE_SYNC))
+        return;
+    TABLE_EACH (call, inquiry->trace->calls)
+        if (trace_call_form(inquiry->trace, call)->kind == CALL_DEVICE_SYNC &&
+            !inquiry_is_treated(inquiry, call))
+            examine_device_sync(inquiry, call);
+}
+
+static void describe(const Account *account, Text *message, Text *fix)
+{
+    Quantity blocked = units_duration(account->blocked_ns);
+    bool torch = account->framework == FRAMEWORK_PYTORCH;
+    if (!(account->suspect->fixes & (FIX_DROP | FIX_UNBLOCK))) {
+        text_printf(message,
+                    "%s waited for several streams %s, for %s in all, and then the GPU idled "
+                    "through host work. The saving holds if the host needs only the stream that it "
+                    "used last.",
+                    account->api, account->times, blocked.text);
+        text_printf(fix, "Wait for that stream alone: %s.",
+                    account->framework ? "stream.synchronize()" : "cudaStreamSynchronize(stream)");
+        return;
+    }
+    text_printf(message,
+                "%s waited for the GPU %s, each after under 100 us of work, for %s in all. The GPU "
+                "idles from each wait until the next launch arrives. The saving holds if the host "
+                "does not need this value yet.",
+                account->api, account->times, blocked.text);
+    if (torch)
+        text_add(fix, "Keep values on the GPU, and call .item(), .cpu() or synchronize() once in "
+                      "many steps. If they steer the loop, decide on the device (torch.where).");
+    else
+        text_add(fix, "Wait once for many steps: a stream keeps its own order, and results can "
+                      "collect in pinned or device memory. If the value steers the loop, move the "
+                      "loop to the device, or test it only every so often.");
+}
+
+const SlowdownRule excess_sync_rule = {find, describe};

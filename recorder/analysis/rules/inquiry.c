@@ -1,0 +1,217 @@
+#include "analysis/rules/inquiry.h"
+
+/* How many calls may lie between neighbours: event records, allocations and the like. */
+enum { NEIGHBOURHOOD = 8 };
+
+static void number_spots(Inquiry *inquiry)
+{
+    const Trace *trace = inquiry->trace;
+    Map known = {0};
+    TABLE_EACH (id, trace->call_forms) {
+        const CallForm *form = &trace->call_forms.rows[id];
+        Id site = trace->stacks.rows[form->stack].site;
+        uint64_t key = map_pair(site, trace->sites.rows[site].file ? 0 : form->name);
+        if (!map_get(&known, key))
+            map_put(&known, key, TABLE_ADD(inquiry->spots, (Spot){0}));
+        inquiry->form_spots[id] = (Id)map_get(&known, key);
+        inquiry->call_kinds |= 1U << form->kind;
+    }
+    map_free(&known);
+}
+
+static void follow_threads(Inquiry *inquiry)
+{
+    const Trace *trace = inquiry->trace;
+    Id *lasts = memory_zeroed((size_t)trace->threads.count + 1, sizeof *lasts);
+    uint32_t kernels = 0;
+    for (Id i = 0; i < trace->calls.count; i++) {
+        Id call = inquiry->model->order.calls[i];
+        const CallForm *form = trace_call_form(trace, call);
+        if (form->kind == CALL_OTHER && !inquiry->model->order.first_op[call])
+            continue;
+        inquiry->previous[call] = lasts[form->thread];
+        if (lasts[form->thread])
+            inquiry->next[lasts[form->thread]] = call;
+        lasts[form->thread] = call;
+
+        Spot *spot = inquiry_spot(inquiry, call);
+        Id stream = issue_stream(&inquiry->model->order, call);
+        if (spot->count++ == 0) {
+            spot->kernels_before = kernels;
+            spot->stream = stream;
+        }
+        spot->recurs |= kernels != spot->kernels_before;
+        spot->several_streams |= stream != spot->stream;
+        kernels += form->kind == CALL_LAUNCH || form->kind == CALL_GRAPH_LAUNCH;
+    }
+    free(lasts);
+}
+
+static void survey_streams(Inquiry *inquiry)
+{
+    const Trace *trace = inquiry->trace;
+    bool *works = memory_zeroed((size_t)trace->streams.count + 1, sizeof *works);
+    TABLE_EACH (id, trace->op_forms) {
+        const OpForm *form = &trace->op_forms.rows[id];
+        if (form->migration || works[form->stream])
+            continue;
+        works[form->stream] = true;
+        Id context = inquiry->model->order.contexts[form->stream];
+        inquiry->working_streams[context]++;
+        inquiry->has_blocking[context] |= issue_is_blocking(trace->streams.rows[form->stream].kind);
+    }
+    free(works);
+}
+
+void inquiry_init(Inquiry *inquiry, Plan *plan)
+{
+    const Trace *trace = plan->model->trace;
+    size_t contexts = (size_t)plan->model->order.context_count + 1;
+    *inquiry =
+        (Inquiry){.trace = trace,
+                  .model = plan->model,
+                  .plan = plan,
+                  .previous = memory_zeroed((size_t)trace->calls.count + 1, sizeof(Id)),
+                  .next = memory_zeroed((size_t)trace->calls.count + 1, sizeof(Id)),
+                  .form_spots = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof(Id)),
+                  .has_blocking = memory_zeroed(contexts, sizeof(bool)),
+                  .working_streams = memory_zeroed(contexts, sizeof(Id))};
+    tables_init(&inquiry->spots, sizeof inquiry->spots);
+    number_spots(inquiry);
+    follow_threads(inquiry);
+    survey_streams(inquiry);
+    homes_find(inquiry);
+}
+
+void inquiry_free(Inquiry *inquiry)
+{
+    free(inquiry->previous);
+    free(inquiry->next);
+    free(inquiry->form_spots);
+    tables_free(&inquiry->spots, sizeof inquiry->spots);
+    free(inquiry->homes);
+    free(inquiry->has_blocking);
+    free(inquiry->working_streams);
+}
+
+static void charge(Suspect *suspect, Id call, Rule rule, int64_t cost_ns, Confidence confidence)
+{
+    /* A mistake that another hides costs nothing yet, but still counts for its rule. */
+    cost_ns = MAX(cost_ns, 0) + 1;
+    suspect->cost_ns = MIN(suspect->cost_ns + cost_ns, TRACE_TIME_LIMIT_NS);
+    suspect->rule_costs_ns[rule] = MIN(suspect->rule_costs_ns[rule] + cost_ns, TRACE_TIME_LIMIT_NS);
+    if (suspect->rule_costs_ns[rule] > suspect->rule_costs_ns[suspect->rule])
+        suspect->rule = rule;
+    if (cost_ns > suspect->worst_ns) {
+        suspect->worst_ns = cost_ns;
+        suspect->worst = call;
+    }
+    suspect->confidence = MAX(suspect->confidence, confidence);
+}
+
+void inquiry_accuse(Inquiry *inquiry, Id call, Rule rule, unsigned fixes, int64_t cost_ns,
+                    Confidence confidence)
+{
+    Plan *plan = inquiry->plan;
+    Spot *spot = inquiry_spot(inquiry, call);
+    if (!spot->suspect)
+        spot->suspect = TABLE_ADD(plan->suspects, (Suspect){.rule = rule});
+    Suspect *suspect = &plan->suspects.rows[spot->suspect];
+    Treatment *treatment = &plan->treatments[call];
+    if (treatment->suspect != spot->suspect)
+        treatment->fixes &= (uint16_t)~FIXES_OF_SPOT;
+    suspect->count += !treatment->instance;
+    suspect->fixes |= (uint16_t)fixes;
+    treatment->suspect = spot->suspect;
+    treatment->fixes |= (uint16_t)fixes;
+    treatment->instance = true;
+    charge(suspect, call, rule, cost_ns, confidence);
+}
+
+void inquiry_accuse_program(Inquiry *inquiry, Id call, Rule rule, unsigned fixes, int64_t cost_ns,
+                            Confidence confidence)
+{
+    Plan *plan = inquiry->plan;
+    if (!plan->whole_program[rule])
+        plan->whole_program[rule] =
+            TABLE_ADD(plan->suspects, (Suspect){.rule = rule, .fixes = (uint16_t)fixes});
+    Suspect *suspect = &plan->suspects.rows[plan->whole_program[rule]];
+    Treatment *treatment = &plan->treatments[call];
+    suspect->count += !(treatment->program_instance & fixes);
+    treatment->fixes |= (uint16_t)fixes;
+    treatment->program_instance = (treatment->program_instance | fixes) & 0x7fff;
+    charge(suspect, call, rule, cost_ns, confidence);
+}
+
+void inquiry_include(Inquiry *inquiry, Id call, Id other, unsigned fixes)
+{
+    if (!other || inquiry_is_treated(inquiry, other))
+        return;
+    Treatment *treatments = inquiry->plan->treatments;
+    treatments[other].suspect = treatments[call].suspect;
+    treatments[other].fixes |= (uint16_t)fixes;
+    inquiry->plan->suspects.rows[treatments[call].suspect].fixes |= (uint16_t)fixes;
+}
+
+static Id nearest_work(const Inquiry *inquiry, const Id *links, Id call)
+{
+    for (int step = 0; step < NEIGHBOURHOOD && call; step++) {
+        call = links[call];
+        if (call && inquiry->model->order.first_op[call])
+            return call;
+    }
+    return 0;
+}
+
+Id inquiry_next_work(const Inquiry *inquiry, Id call)
+{
+    return nearest_work(inquiry, inquiry->next, call);
+}
+
+Id inquiry_previous_work(const Inquiry *inquiry, Id call)
+{
+    return nearest_work(inquiry, inquiry->previous, call);
+}
+
+bool inquiry_goes_elsewhere(const Inquiry *inquiry, Id call, Id stream)
+{
+    Id work = inquiry_next_work(inquiry, call);
+    for (Id at = call; work && at != work; at = inquiry->next[at])
+        if (model_is_sync(trace_call_form(inquiry->trace, at)))
+            return false;
+    return work && model_stream(inquiry->model, work) != stream;
+}
+
+Id inquiry_own_sync(const Inquiry *inquiry, Id call)
+{
+    const Trace *trace = inquiry->trace;
+    Id sync = inquiry->next[call], site = trace_call_site(trace, call);
+    if (!sync || trace_call_form(trace, sync)->kind != CALL_STREAM_SYNC ||
+        !(trace_call_form(trace, call)->flags & CALL_ASYNC))
+        return 0;
+    Id sync_site = trace_call_site(trace, sync), stream = model_stream(inquiry->model, sync);
+    bool same_line = trace->sites.rows[site].file && sync_site == site;
+    bool unplaced = !trace->sites.rows[site].file && !trace->sites.rows[sync_site].file;
+    bool at_once = trace->calls.rows[sync].start_ns - trace->calls.rows[call].end_ns < 50 * US;
+    return (same_line || (unplaced && at_once && inquiry_in_framework(inquiry, call))) &&
+                   (!stream || stream == model_stream(inquiry->model, call))
+               ? sync
+               : 0;
+}
+
+unsigned inquiry_unblock(Inquiry *inquiry, Id call, Confidence *confidence)
+{
+    Id stream = model_stream(inquiry->model, call);
+    if (!inquiry->homes || inquiry->trace->streams.rows[stream].kind != STREAM_LEGACY ||
+        inquiry->working_streams[inquiry->model->order.contexts[stream]] < 2)
+        return FIX_UNBLOCK;
+    Home home = inquiry->homes[call];
+    if (!home.stream)
+        return 0;
+    if (home.stream > inquiry->trace->streams.count)
+        return FIX_UNBLOCK; /* only the legacy stream uses its memory */
+    if (home.guessed)
+        *confidence = CONFIDENCE_POSSIBLE;
+    inquiry->plan->treatments[call].stream = home.stream;
+    return FIX_UNBLOCK | FIX_MOVE;
+}
