@@ -2,8 +2,8 @@
 """How close do the predicted savings come to the measured ones?
 
 For each slowdown workload and size, times the broken and the fixed variant untraced, and records
-both. The measured saving is the difference of their median laps, less the price of any pinning
-that the fix needs. The prediction is the report's saving for the broken trace, over its laps.
+both. The measured saving is the difference of their median laps. The prediction is the report's
+saving for the broken trace, over its laps. Pinning, paid once beforehand, is in neither.
 """
 from __future__ import annotations
 
@@ -58,12 +58,6 @@ def list_jobs(arguments: Namespace) -> Iterator[campaign.Job]:
                partial(measure_pair, pair, size, key, arguments))
 
 
-def measured_saving_ns(pair: Pair, entry: Entry) -> float:
-    broken, fixed = entry["broken"], entry["fixed"]
-    pinning_ns = fixed["host_allocation_ns"] - broken["host_allocation_ns"] if pair.pins else 0
-    return broken["median_ns"] - fixed["median_ns"] - pinning_ns / entry["laps"]
-
-
 @dataclass
 class Score:
     rows: list[list[str]] = field(default_factory=list)
@@ -85,19 +79,21 @@ class Score:
         if wrong:
             self.wrong.append(f"{key}: {'; '.join(wrong)}")
 
-        measured_ns = measured_saving_ns(pair, entry)
+        broken, fixed = entry["broken"], entry["fixed"]
+        measured_ns = broken["median_ns"] - fixed["median_ns"]
+        pinning_ns = fixed["host_allocation_ns"] - broken["host_allocation_ns"]
         predicted_ns = judge.predicted_saving_ns(pair.broken, report) / entry["laps"]
         error = (predicted_ns - measured_ns) / max(abs(measured_ns), 1)
         if not pair.ceiling:
             self.errors.append((abs(error), key))
         size = ", ".join(f"{option} {value}" for option, value in entry["size"].items())
-        times_ns = (entry["broken"]["median_ns"], entry["fixed"]["median_ns"], measured_ns,
-                    predicted_ns)
+        times_ns = (broken["median_ns"], fixed["median_ns"], measured_ns, predicted_ns)
         self.rows.append([
             pair.program, size + (" (held out)" if entry["label"].startswith("seed") else ""),
             "WRONG" if wrong else judge.of_class(report, "slowdown")[0]["rule"],
             *(f"{time_ns / 1e6:.2f}" for time_ns in times_ns),
-            f"{error:+.1%}" + (" (a ceiling)" if pair.ceiling else "")])
+            f"{error:+.1%}" + (" (a ceiling)" if pair.ceiling else ""),
+            f"{pinning_ns / 1e6:.2f}" if pair.pins else ""])
 
 
 def print_table(entries: list[Entry], arguments: Namespace) -> bool:
@@ -113,7 +109,8 @@ def print_table(entries: list[Entry], arguments: Namespace) -> bool:
             score.failed.append(f"{entry['key']}: {failure}")
 
     campaign.print_table(("Workload", "Size", "First finding", "Broken, ms", "Fixed, ms",
-                          "Measured saving, ms", "Predicted, ms", "Error"), score.rows)
+                          "Measured saving, ms", "Predicted, ms", "Error", "Pinning, once, ms"),
+                         score.rows)
     met = not (score.wrong or score.false or score.failed)
     if score.errors:
         median = statistics.median(error for error, _ in score.errors)

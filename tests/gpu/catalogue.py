@@ -35,7 +35,7 @@ class Pair:
     slowdowns: tuple[Expected, ...]
     sizes: tuple[Size, ...]
     ceiling: bool = False  # the prediction is the most that a fix could save
-    pins: bool = False  # the fix pins memory, once, and that time counts against it
+    pins: bool = False  # the fix pins memory, once, before the timed part
     once: bool = False  # the mistake happens once in a process
 
     @property
