@@ -25,13 +25,13 @@ static bool parse_edge(const char *text, size_t length, int64_t *time_ns)
     return ok;
 }
 
-static bool parse_span(Choice *choice, const char *range)
+bool slice_parse_span(const char *range, int64_t *start_ns, int64_t *end_ns)
 {
     const char *colon = strchr(range, ':');
-    choice->start_ns = 0;
-    choice->end_ns = INT64_MAX;
-    return colon && parse_edge(range, (size_t)(colon - range), &choice->start_ns) &&
-           parse_edge(colon + 1, strlen(colon + 1), &choice->end_ns);
+    *start_ns = 0;
+    *end_ns = INT64_MAX;
+    return colon && parse_edge(range, (size_t)(colon - range), start_ns) &&
+           parse_edge(colon + 1, strlen(colon + 1), end_ns);
 }
 
 static bool overlaps(const Choice *choice, int64_t start_ns, int64_t end_ns)
@@ -205,7 +205,7 @@ bool trace_slice(Trace *part, const Trace *whole, const char *range, Error *err)
     *part = (Trace){0};
     Choice choice = {whole, .calls = memory_zeroed((size_t)whole->calls.count + 1, sizeof(bool)),
                      .ops = memory_zeroed((size_t)whole->ops.count + 1, sizeof(bool))};
-    bool is_span = parse_span(&choice, range);
+    bool is_span = slice_parse_span(range, &choice.start_ns, &choice.end_ns);
     bool ok = is_span ? choose_span(&choice, range, err) : choose_named(&choice, range, err);
     if (ok) {
         keep_order(&choice);

@@ -13,4 +13,7 @@
  *   them, and the operations that those launched, whenever they ran. */
 bool trace_slice(Trace *part, const Trace *whole, const char *range, Error *err);
 
+/* Whether `range` is a span of time. An open start is 0, and an open end INT64_MAX. */
+bool slice_parse_span(const char *range, int64_t *start_ns, int64_t *end_ns);
+
 #endif
