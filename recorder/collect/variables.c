@@ -8,9 +8,10 @@
 #include "base/text.h"
 
 enum {
-    DEPTH_LIMIT = 64,   /* of nested scopes and types */
-    TYPE_LIMIT = 10000, /* types searched for a lock */
-    UNKNOWN_BYTES = 4,  /* compared without debug information: more would take in a neighbour */
+    DEPTH_LIMIT = 64,       /* of nested scopes and types */
+    TYPE_LIMIT = 10000,     /* types searched for a lock */
+    LONGEST_NON_STRING = 8, /* shorter arrays of char may be flags, one for each callback */
+    UNKNOWN_BYTES = 4,      /* compared without debug information: more would take in a neighbour */
 };
 
 #ifdef __aarch64__
@@ -32,7 +33,8 @@ typedef struct {
     uint64_t frame_base;
     Dwarf_Die variable;
     Dwarf_Die type;
-    uint64_t offset_bytes;
+    uint64_t offset_bytes; /* of the pointer in the object */
+    uint64_t size_bytes;
     bool found;
 } Search;
 
@@ -86,6 +88,7 @@ static void try_variable(Search *search, Dwarf_Die *variable)
         return;
     search->variable = *variable;
     search->type = type;
+    search->size_bytes = size_of(&type);
     search->offset_bytes = search->data->address - start;
     search->found = true;
 }
@@ -176,18 +179,38 @@ static bool holds_a_lock(Dwarf_Die *type, unsigned depth, unsigned *visited)
     return false;
 }
 
-/* Steps from an array to the element at the offset. A string is one object. */
+/* 0 if it is not a constant. */
+static uint64_t dimension_length(Dwarf_Die *dimension)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value;
+    if (!dwarf_formudata(dwarf_attr(dimension, DW_AT_count, &attribute), &value))
+        return value;
+    return dwarf_formudata(dwarf_attr(dimension, DW_AT_upper_bound, &attribute), &value)
+               ? 0
+               : value + 1;
+}
+
+/* Steps from an array to the element at the offset, but stops at the start of a string. */
 static bool enter_element(Search *search, Dwarf_Die *array, Text *name)
 {
     Dwarf_Die element;
     Dwarf_Die plain;
-    if (!type_of(array, &element) || !size_of(&element) || dwarf_peel_type(&element, &plain))
+    Dwarf_Die dimension;
+    if (!type_of(array, &element) || dwarf_peel_type(&element, &plain))
         return false;
-    const char *element_name = dwarf_diename(&plain);
-    if (!search->offset_bytes && element_name && !strcmp(element_name, "char"))
-        return false;
-    text_printf(name, "[%" PRIu64 "]", search->offset_bytes / size_of(&element));
-    search->offset_bytes %= size_of(&element);
+    bool of_chars = dwarf_diename(&plain) && !strcmp(dwarf_diename(&plain), "char");
+    for (int end = dwarf_child(array, &dimension); !end;
+         end = dwarf_siblingof(&dimension, &dimension)) {
+        uint64_t length = dimension_length(&dimension);
+        if (!length || search->size_bytes < length ||
+            (of_chars && !search->offset_bytes && length == search->size_bytes &&
+             length > LONGEST_NON_STRING))
+            return false;
+        search->size_bytes /= length;
+        text_printf(name, "[%" PRIu64 "]", search->offset_bytes / search->size_bytes);
+        search->offset_bytes %= search->size_bytes;
+    }
     search->type = element;
     return true;
 }
@@ -208,6 +231,7 @@ static bool enter_member(Search *search, Dwarf_Die *record, Text *name)
             text_printf(name, ".%s", member_name);
         search->offset_bytes -= start;
         search->type = type;
+        search->size_bytes = size_of(&type);
         return true;
     }
     return false;
@@ -259,7 +283,7 @@ static Variable find_variable(Dwfl *dwfl, const StackData *data, Trace *trace)
     narrow(&search, &name);
     Variable variable = {
         .name = own_name ? trace_intern_text(trace, text_string(&name)) : 0,
-        .size_bytes = (uint32_t)MIN(size_of(&search.type) - search.offset_bytes, UINT32_MAX),
+        .size_bytes = (uint32_t)MIN(search.size_bytes - search.offset_bytes, UINT32_MAX),
         .shared = shared,
     };
     text_free(&name);

@@ -63,9 +63,9 @@ static void reused_string(const FakeStream *stream)
 
 static void reused_element(const FakeStream *stream)
 {
-    Job jobs[4] = {0};
-    stream->queue(read_only, &jobs[2]);
-    jobs[2].count = 1;
+    Job jobs[2][3] = {0};
+    stream->queue(read_only, &jobs[1][2]);
+    jobs[1][2].count = 1;
     stream->sync();
 }
 
@@ -98,6 +98,7 @@ static void an_element_each(const FakeStream *stream)
 {
     Job jobs[3];
     int grid[2][2];
+    char labels[3][16];
     struct {
         Job jobs[3];
         int used;
@@ -105,6 +106,8 @@ static void an_element_each(const FakeStream *stream)
     for (int i = 0; i < 3; i++) {
         jobs[i] = batch.jobs[i] = (Job){.index = i + 1};
         grid[i / 2][i % 2] = batch.used = i + 1;
+        snprintf(labels[i], sizeof labels[i], "part %d", i);
+        stream->queue(read_only, labels[i]);
         stream->queue(read_only, &jobs[i]);
         stream->queue(read_only, &grid[i / 2][i % 2]);
         stream->queue(read_only, &batch.jobs[i]);
@@ -147,7 +150,7 @@ const Program programs[] = {
     {"reused_when_inlined", reused_when_inlined, "changed step 4;"},
     {"reused_in_aligned_frame", reused_in_aligned_frame, "changed job 16;"},
     {"reused_string", reused_string, "changed message 40;"},
-    {"reused_element", reused_element, "changed jobs[2] 16;"},
+    {"reused_element", reused_element, "changed jobs[1][2] 16;"},
     {"returned", returned, "gone local 16;"},
     {"beside_a_counter", beside_a_counter, ""},
     {"an_element_each", an_element_each, ""},
