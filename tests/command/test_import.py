@@ -235,6 +235,11 @@ class PyTorch(Importing):
                          [(7, 1), (20, 1), (None, 0), (None, 0)])
         self.assertIn("does not name the event", self.notes)
 
+    def test_a_call_that_the_profiler_could_not_name_is_known_by_its_work(self):
+        trace = self.imported([span("cuda_runtime", "INVALID", 10, 3, correlation=1),
+                               gpu_span("kernel", "k", 20, 5, 1)])
+        self.assertEqual(sql(trace, "SELECT kind FROM call_forms"), [("launch",)])
+
     def test_rounded_calls_of_one_thread_do_not_overlap(self):
         trace = self.imported([span("cuda_runtime", "cudaMalloc", 10, 3, correlation=1),
                                span("cuda_runtime", "cudaFree", 12, 3, correlation=3),
@@ -309,6 +314,15 @@ class AnyFile(Importing):
     def test_an_import_reports_the_same_as_its_source(self):
         findings = self.report(self.write(nsys_pipeline(), "direct"))["findings"]
         self.assertEqual(self.report(self.imported(nsys_pipeline()))["findings"], findings)
+
+    def test_query_and_diff_take_foreign_files_and_leave_them_alone(self):
+        files = self.write(nsys_pipeline(), "a.json"), self.write(kineto_steps(), "b.sqlite")
+        before = [file.read_bytes() for file in files]
+        for file, count in zip(files, ("9", "4")):
+            result = self.streamscope("query", file, "SELECT count(*) n FROM ops", "--format", "csv")
+            self.assertEqual(result.stdout.split(), ["n", count])
+        self.assertIn("gemm", self.streamscope("diff", *files).stdout)
+        self.assertEqual([file.read_bytes() for file in sorted(self.folder.iterdir())], before)
 
     def test_a_recording_that_never_finished_says_what_to_do(self):
         trace = self.imported(nsys_pipeline())

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "formats/draft/api.h"
 #include "formats/draft/steps.h"
 #include "trace/labels.h"
@@ -142,6 +143,18 @@ void draft_add_overhead(Draft *draft, int64_t start_ns, int64_t end_ns, const ch
     TABLE_ADD(draft->trace->ranges, (Range){start_ns, end_ns, kind, text, thread});
 }
 
+/* A profiler that is older than CUDA has no name for new calls. What one ran tells its kind. */
+static void infer_kind(CallForm *form, OpKind op)
+{
+    static const CallKind kinds[] = {[OP_KERNEL] = CALL_LAUNCH,
+                                     [OP_COPY] = CALL_COPY,
+                                     [OP_MEMSET] = CALL_MEMSET,
+                                     [OP_CALLBACK] = CALL_HOST_FUNCTION,
+                                     [OP_GRAPH] = CALL_GRAPH_LAUNCH};
+    form->kind = kinds[op];
+    form->flags |= op == OP_COPY || op == OP_MEMSET ? CALL_ASYNC : 0;
+}
+
 /* Gives the trace its calls, now that all of each form is known. */
 static void add_calls(const Draft *draft, const CallDetail *details)
 {
@@ -150,6 +163,9 @@ static void add_calls(const Draft *draft, const CallDetail *details)
     TABLE_EACH (call, draft->calls) {
         CallForm form = *draft_call_form(draft, call);
         form.flags = (form.flags & ~(uint32_t)API_FLAGS) | details[call].flags;
+        if (form.kind == CALL_OTHER && details[call].op &&
+            !text_starts_with(trace_text(trace, form.name), "cu"))
+            infer_kind(&form, trace_op_form(trace, details[call].op)->kind);
         form.stream = details[call].stream;
         form.event = details[call].event;
         form.stack = details[call].stack;
