@@ -38,16 +38,33 @@ static sqlite3 *open_uri(const char *path, const char *options, int flags, Error
     return db;
 }
 
-/* Asks through SQLite's own descriptor: closing another one would drop this process's locks. */
-static bool is_in_log_mode(sqlite3 *db)
+sqlite3_file *database_file(sqlite3 *db)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    return file;
+}
+
+static unsigned header_byte(sqlite3 *db, int offset)
+{
+    sqlite3_file *file = database_file(db);
+    unsigned char byte = 0;
+    if (file && file->pMethods)
+        file->pMethods->xRead(file, &byte, 1, offset);
+    return byte;
+}
+
+bool database_is_in_log_mode(sqlite3 *db)
 {
     enum { READ_VERSION_OFFSET = 19, WAL_VERSION = 2 };
-    sqlite3_file *file = NULL;
-    char version = 0;
-    sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    return file && file->pMethods &&
-           file->pMethods->xRead(file, &version, 1, READ_VERSION_OFFSET) == SQLITE_OK &&
-           version == WAL_VERSION;
+    return header_byte(db, READ_VERSION_OFFSET) == WAL_VERSION;
+}
+
+size_t database_page_bytes(sqlite3 *db)
+{
+    enum { PAGE_SIZE_OFFSET = 16 }; /* two bytes, in which 1 stands for 65,536 */
+    return header_byte(db, PAGE_SIZE_OFFSET) << 8 | (header_byte(db, PAGE_SIZE_OFFSET + 1) & 1)
+                                                        << 16;
 }
 
 sqlite3 *database_open(const char *path, int flags, Error *err)
@@ -57,7 +74,8 @@ sqlite3 *database_open(const char *path, int flags, Error *err)
         return db;
     /* SQLite would create the side files that are missing. Without them nobody is writing, so
      * locks can go: the log, if there is one, is indexed in memory. */
-    if (is_in_log_mode(db) && !(has_side_file(path, "-wal") && has_side_file(path, "-shm"))) {
+    if (database_is_in_log_mode(db) &&
+        !(has_side_file(path, "-wal") && has_side_file(path, "-shm"))) {
         sqlite3_close(db);
         db = open_uri(path, has_side_file(path, "-wal") ? "?vfs=unix-none" : "?immutable=1", flags,
                       err);

@@ -3,6 +3,7 @@
 #define STORE_DATABASE_H
 
 #include <sqlite3.h>
+#include <stddef.h>
 
 #include "base/error.h"
 
@@ -21,6 +22,13 @@ bool database_integer(sqlite3 *db, const char *sql, sqlite3_int64 *value);
 
 /* Whether `name` is a plain table: reading a view or a computed column might never end. */
 bool database_has_table(sqlite3 *db, const char *name);
+
+/* SQLite's own handle on the file. Closing another descriptor would drop this process's locks. */
+sqlite3_file *database_file(sqlite3 *db);
+
+/* From the file's header. In log mode the newest pages may be in a file beside it. */
+bool database_is_in_log_mode(sqlite3 *db);
+size_t database_page_bytes(sqlite3 *db);
 
 /* Why the last call on `db` failed, in the system's words where it has some. */
 const char *database_failure(sqlite3 *db);

@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "store/pages.h"
 #include "trace/labels.h"
 
 enum { LEAST_ROW_BYTES = 6 }; /* that SQLite needs for a row */
 
-/* Rows arrive through an aggregate function, which is faster than stepping. */
+/* Rows come from the pages where they can, and else through an aggregate function, which is faster
+ * than stepping. */
 struct Scan {
     sqlite3 *db;
     const Id *counts;
@@ -16,6 +18,7 @@ struct Scan {
     int64_t text_budget_bytes;
 
     const Layout *layout;
+    Pages *pages;
     sqlite3_stmt *select;
     uint64_t limits[LAYOUT_COLUMN_LIMIT]; /* the largest value that each column may hold */
     Id next;
@@ -61,19 +64,10 @@ static bool read_text(Scan *scan, sqlite3_value *source, const char **field)
     return scan->text_budget_bytes >= 0;
 }
 
-static bool read_column(Scan *scan, int index, sqlite3_value *source)
+static inline bool take_integer(Scan *scan, size_t index, int64_t value)
 {
     const Column *column = &scan->layout->columns[index];
     void *field = scan->row + column->offset;
-    if (column->type == COLUMN_TEXT)
-        return read_text(scan, source, field);
-    int64_t value;
-    if (column->type == COLUMN_LABEL) {
-        const char *label = (const char *)sqlite3_value_text(source);
-        value = label ? labels_find(column->labels, label) : -1;
-    } else {
-        value = sqlite3_value_int64(source);
-    }
     switch (column->type) {
     case COLUMN_I32:
         *(int32_t *)field = (int32_t)value;
@@ -98,6 +92,20 @@ static bool read_column(Scan *scan, int index, sqlite3_value *source)
     return (uint64_t)value <= scan->limits[index];
 }
 
+static bool take_value(Scan *scan, size_t index, sqlite3_value *source)
+{
+    const Column *column = &scan->layout->columns[index];
+    if (column->type == COLUMN_TEXT)
+        return read_text(scan, source, (const char **)(scan->row + column->offset));
+    if (column->type != COLUMN_LABEL) {
+        int type = sqlite3_value_type(source);
+        return (type == SQLITE_INTEGER || type == SQLITE_NULL) &&
+               take_integer(scan, index, sqlite3_value_int64(source));
+    }
+    const char *label = (const char *)sqlite3_value_text(source);
+    return label && take_integer(scan, index, labels_find(column->labels, label));
+}
+
 static void reject_row(sqlite3_context *context, const Scan *scan, const char *column)
 {
     Error cause;
@@ -117,7 +125,7 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **values
         return;
     }
     for (int i = 1; i < count; i++) {
-        if (!read_column(scan, i - 1, values[i])) {
+        if (!take_value(scan, (size_t)i - 1, values[i])) {
             reject_row(context, scan, scan->layout->columns[i - 1].name);
             return;
         }
@@ -142,8 +150,10 @@ Scan *scan_open(sqlite3 *db, const Id *counts, Arena *arena)
 
 void scan_close(Scan *scan)
 {
-    if (scan)
-        sqlite3_finalize(scan->select);
+    if (!scan)
+        return;
+    pages_close(scan->pages);
+    sqlite3_finalize(scan->select);
     free(scan);
 }
 
@@ -174,6 +184,26 @@ static void prepare(Scan *scan, const Layout *layout)
     sqlite3_finalize(scan->select);
     sqlite3_prepare_v2(scan->db, sql.bytes, -1, &scan->select, NULL);
     text_free(&sql);
+    pages_close(scan->pages);
+    scan->pages = pages_open(scan->db, layout);
+}
+
+/* Stops before a row that is unusual or impossible. */
+static void take_pages(Scan *scan)
+{
+    int64_t values[2048];
+    size_t columns = layout_column_count(scan->layout);
+    Id most = (Id)(COUNT_OF(values) / MAX(columns, 1));
+    for (Id count = 1; scan->pages && count && scan->next < scan->end;) {
+        count = pages_read(scan->pages, scan->next, MIN(most, scan->end - scan->next), values);
+        for (const int64_t *row = values; row < values + count * columns; row += columns) {
+            for (size_t i = 0; i < columns; i++)
+                if (!take_integer(scan, i, row[i]))
+                    return;
+            scan->next++;
+            scan->row += scan->layout->row_bytes;
+        }
+    }
 }
 
 bool scan_rows(Scan *scan, size_t table, Id first, Id count, void *rows, Error *err)
@@ -186,9 +216,11 @@ bool scan_rows(Scan *scan, size_t table, Id first, Id count, void *rows, Error *
     scan->next = first;
     scan->end = first + count;
     scan->row = memset(rows, 0, count * layout->row_bytes);
+    take_pages(scan);
     sqlite3_bind_int64(scan->select, 1, scan->next);
     sqlite3_bind_int64(scan->select, 2, scan->end);
-    sqlite3_step(scan->select);
+    if (scan->next < scan->end)
+        sqlite3_step(scan->select);
     scan->row = NULL;
     if (sqlite3_reset(scan->select) != SQLITE_OK)
         return error_set(err, "%s", database_failure(scan->db));

@@ -1,5 +1,6 @@
 #include "support/unit.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -175,6 +176,51 @@ TEST(a_commit_that_found_no_room_can_be_tried_again)
     assert_memory_equal(loaded.ops.rows, trace.ops.rows, 20131 * sizeof(Op));
 }
 
+TEST(a_trace_that_sqlite_rewrote_reads_the_same)
+{
+    static const char *const rewrites[] = {
+        "PRAGMA page_size = 512; VACUUM",
+        "PRAGMA page_size = 65536; PRAGMA auto_vacuum = FULL; VACUUM", "PRAGMA journal_mode = WAL",
+        "ALTER TABLE op_rows ADD COLUMN mine TEXT DEFAULT 'x'",
+        "UPDATE op_rows SET start_ns = -start_ns; UPDATE op_rows SET start_ns = -start_ns"};
+    add_launches(5000);
+    for (int shift = 0; shift < 50; shift++) /* every size of integer */
+        TABLE_ADD(trace.ops, (Op){((int64_t)1 << shift) - 1, (int64_t)1 << shift, 1, 0});
+    for (size_t i = 0; i < COUNT_OF(rewrites); i++) {
+        change(rewrites[i]);
+        assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
+        assert_int_equal(loaded.ops.count, 5180);
+        assert_memory_equal(loaded.ops.rows, trace.ops.rows, 5181 * sizeof(Op));
+        trace_free(&loaded);
+    }
+}
+
+TEST(damaged_pages_give_rows_in_range_or_a_message)
+{
+    change("PRAGMA page_size = 512; VACUUM");
+    sqlite3 *db = database_open(path, SQLITE_OPEN_READONLY, &err);
+    sqlite3_int64 root = 0;
+    database_integer(db, "SELECT rootpage FROM sqlite_master WHERE name = 'op_rows'", &root);
+    sqlite3_close(db);
+    int file = open(path, O_RDWR), refusals = 0;
+    off_t size_bytes = lseek(file, 0, SEEK_END);
+    uint64_t seed = 1;
+    for (int round = 0; round < 150; round++) {
+        off_t at = round % 3
+                       ? (root - 1) * 512 + (off_t)random_below(&seed, (uint64_t)size_bytes / 4)
+                       : (root - 1) * 512 + (off_t)random_below(&seed, 20);
+        char before, after = (char)random_below(&seed, 256);
+        assert_int_equal(pread(file, &before, 1, at) + pwrite(file, &after, 1, at), 2);
+        refusals += !reader_load(&loaded, path, READ_ALL, NULL, &err);
+        TABLE_EACH (op, loaded.ops)
+            assert_true(loaded.ops.rows[op].call <= loaded.calls.count);
+        trace_free(&loaded);
+        assert_int_equal(pwrite(file, &before, 1, at), 1);
+    }
+    close(file);
+    assert_in_range(refusals, 10, 149);
+}
+
 TEST(a_file_cut_short_is_refused)
 {
     assert_true(writer_save(&trace, path, true, &err));
@@ -204,6 +250,8 @@ TEST(damage_is_named)
         {"UPDATE call_forms SET access_count = 9", "accesses that are not there"},
         {"INSERT INTO frame_rows (caller_id) VALUES (1)", "a call stack loops"},
         {"DELETE FROM info", "one row"},
+        {"UPDATE op_rows SET start_ns = 'soon' WHERE id = 9",
+         "row 9 of op_rows has an impossible start_ns"},
         {"UPDATE op_rows SET id = 2000000000 WHERE id = 130", "table op_rows cannot be read"},
         {"ALTER TABLE call_rows RENAME COLUMN form_id TO other", "no such column: form_id"},
         {"DROP TABLE fault_rows; CREATE VIEW fault_rows AS WITH RECURSIVE n(id) AS"
@@ -228,6 +276,8 @@ int main(void)
         WITH_FILE(long_tables_come_back_whole_from_several_threads_or_as_a_sample),
         WITH_FILE(a_killed_writers_trace_opens_with_or_without_its_side_files),
         WITH_FILE(a_commit_that_found_no_room_can_be_tried_again),
+        WITH_FILE(a_trace_that_sqlite_rewrote_reads_the_same),
+        WITH_FILE(damaged_pages_give_rows_in_range_or_a_message),
         WITH_FILE(a_file_cut_short_is_refused),
         WITH_FILE(an_existing_file_is_kept),
         WITH_FILE(damage_is_named),
