@@ -8,9 +8,9 @@
 
 /* Zero is a job not yet begun. The functions accept NULL. */
 typedef struct {
-    _Atomic(const char *) stage; /* static text, such as "Reading" */
     _Atomic uint64_t done;
-    _Atomic uint64_t total; /* 0 if unknown */
+    _Atomic uint64_t total;      /* 0 if unknown */
+    _Atomic(const char *) stage; /* static text, such as "Reading" */
     atomic_bool cancelled;
 } Progress;
 

@@ -86,7 +86,7 @@ static const uint8_t *fetch(Pages *pages, int level, uint32_t number)
     if (number < 2)
         return NULL;
     if (pages->numbers[level] != number) {
-        sqlite3_int64 offset = (sqlite3_int64)((number - 1) * pages->page_bytes);
+        sqlite3_int64 offset = (number - 1) * (sqlite3_int64)pages->page_bytes;
         int status =
             pages->file->pMethods->xRead(pages->file, page, (int)pages->page_bytes, offset);
         pages->numbers[level] = status == SQLITE_OK ? number : 0;

@@ -185,7 +185,7 @@ static void prepare(Scan *scan, const Layout *layout)
     sqlite3_prepare_v2(scan->db, sql.bytes, -1, &scan->select, NULL);
     text_free(&sql);
     pages_close(scan->pages);
-    scan->pages = pages_open(scan->db, layout);
+    scan->pages = scan->select ? pages_open(scan->db, layout) : NULL;
 }
 
 /* Stops before a row that is unusual or impossible. */

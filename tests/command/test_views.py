@@ -79,7 +79,7 @@ class Views(Case):
             literal = re.sub(r":(\w+)", lambda match: repr(PARAMETERS[match[1]]), statement)
             self.assertCountEqual([tuple(row.values()) for row in rows], sql(self.trace, literal))
             empty |= set() if rows else {name}
-        self.assertLessEqual(empty, {"errors", "outliers", "why", "findings", "held-up", "blocked", "path"})
+        self.assertEqual(empty, {"errors", "outliers"})
 
     def test_summaries_add_up_the_rows(self):
         totals = "count(*), sum(duration_ns), min(duration_ns), max(duration_ns)"

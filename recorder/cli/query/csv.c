@@ -37,7 +37,7 @@ static void add_text(const Rows *rows, Text *line, const char *text, size_t leng
 
 static void end_line(const Rows *rows, Text *line)
 {
-    line->bytes[line->length - 1] = '\n';
+    text_add_bytes(line, "\n", 1);
     fwrite_unlocked(line->bytes, 1, line->length, rows->terminal.out);
     text_clear(line);
 }
@@ -48,20 +48,20 @@ void print_csv(Rows *rows)
     Text line = {0};
     for (int column = 0; column < columns; column++) {
         const char *name = query_column_name(rows->query, column);
+        text_add_bytes(&line, ",", column > 0);
         add_text(rows, &line, name, strlen(name));
-        text_add(&line, ",");
     }
     end_line(rows, &line);
     for (; rows->step == QUERY_ROW; rows_advance(rows)) {
         for (int column = 0; column < columns; column++) {
             QueryValue value = query_value(rows->query, column);
+            text_add_bytes(&line, ",", column > 0);
             if (value.type == QUERY_TEXT)
                 add_text(rows, &line, value.text, value.length);
             else if (value.type != QUERY_NULL)
                 cells_add_exact(&line, value);
             else if (columns == 1) /* readers skip an empty line */
                 text_add(&line, "\"\"");
-            text_add_bytes(&line, ",", 1);
         }
         end_line(rows, &line);
     }
