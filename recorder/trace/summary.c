@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-const char *const limit_labels[] = {"none",      "one-kernel",    "full-gpu",    "small-kernels",
+const char *const limit_labels[] = {"unknown",   "one-kernel",    "full-gpu",    "small-kernels",
                                     "link",      "device-memory", "migration",   "communication",
                                     "callbacks", "launch-rate",   "round-trips", "allocation",
                                     "start-up",  "host",          NULL};

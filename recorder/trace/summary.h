@@ -6,7 +6,7 @@
 
 /* What sets the length of the span, mistakes aside. */
 typedef enum {
-    LIMIT_NONE,
+    LIMIT_UNKNOWN,
     LIMIT_ONE_KERNEL,
     LIMIT_FULL_GPU,
     LIMIT_SMALL_KERNELS,

@@ -83,10 +83,11 @@ class Report(Findings):
                               "function": "app::step(int)"}.items(), barrier["sites"][0].items())
 
     def test_a_program_without_mistakes_is_told_its_limit(self):
-        self.assertRegex(self.text(self.trace()), r"No stream mistake slows it down\. .+\nTry: ")
+        self.assertRegex(self.text(self.trace()), r"Found no stream mistake that costs time\.  .+\nTry: ")
 
-    def test_masked_mistakes_pay_off_together(self):
-        self.assertIn("pay off together", self.text(self.trace(finding(saving=0, contribution=9 * MS))))
+    def test_a_masked_mistake_shows_its_share(self):
+        self.assertIn("saves 9.00 ms with the other fixes",
+                      self.text(self.trace(finding(saving=0, contribution=9 * MS))))
 
     def test_what_is_missing_is_said(self):
         path = self.trace(finding(file=None), statements=[
@@ -240,7 +241,7 @@ class RealTraces(Case):
         for name, limit, phrase in [
                 ("h100/transformer-training.json.gz", "launch-rate", "431 ms"),
                 ("h100/clean-full-gpu.sqlite.xz", "one-kernel", "full GPU"),
-                ("h100/pageable-pipeline-fixed.sqlite.xz", "link", "GB/s"),
+                ("h100/pageable-pipeline-broken.sqlite.xz", "link", "GB/s"),
                 ("public/tracelens-b200.json.gz", "launch-rate", "11.6 ms of 84.5 ms"),
                 ("public/hta-nccl.json.gz", "host", "158 ms of 661 ms"),
                 ("public/nsys-2025.5-balinski-pageable.sqlite.xz", "round-trips", "read"),

@@ -96,9 +96,9 @@ TEST(the_critical_path_is_summed_by_cause_and_by_mistake)
     Id first = issue(&trace, "a", (OpForm){0}, 0, 10, 100);
     Id second = issue(&trace, "a", (OpForm){0}, 150, 160, 200);
     Id finding = TABLE_ADD(trace.results.findings, (Finding){.rule = RULE_IMPLICIT_SYNC});
-    TABLE_ADD(trace.results.path, (PathPiece){10, 100, .op = first, .finding = finding});
-    TABLE_ADD(trace.results.path, (PathPiece){100, 152, .call = trace.ops.rows[second].call});
-    TABLE_ADD(trace.results.path, (PathPiece){152, 200, .op = second});
+    TABLE_ADD(trace.results.path, (PathPiece){10, 100, 90, .op = first, .finding = finding});
+    TABLE_ADD(trace.results.path, (PathPiece){100, 152, 2, .call = trace.ops.rows[second].call});
+    TABLE_ADD(trace.results.path, (PathPiece){152, 200, 40, .op = second});
     summarise(&trace);
     assert_int_equal(share_ns(&trace, VIEW_PATH, USE_HOST_CODE), 50);
     assert_int_equal(share_ns(&trace, VIEW_PATH, USE_LAUNCH_CALLS), 2);

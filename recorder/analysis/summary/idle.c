@@ -91,10 +91,7 @@ static ThreadLists list_stalls(const Trace *trace)
 static void end_step(Explainer *explainer)
 {
     Step *step = &explainer->survey->trace->summary.steps.rows[explainer->step++];
-    step->idle_use = USE_HOST_CODE;
-    for (Use use = USE_HOST_CODE; use < USE_COUNT; use++)
-        if (explainer->step_use_ns[use] > explainer->step_use_ns[step->idle_use])
-            step->idle_use = use;
+    step->idle_use = survey_longest_use(explainer->step_use_ns, USE_HOST_CODE, USE_COUNT);
     memset(explainer->step_use_ns, 0, sizeof explainer->step_use_ns);
 }
 
@@ -183,7 +180,8 @@ static void explain_gap(Explainer *explainer, int64_t now_ns, const Op *op)
         idle->short_ns += gap_ns;
     }
     charge_thread(explainer, thread, &now_ns, issued_ns);
-    charge(explainer, USE_LATENCY, &now_ns, op->start_ns);
+    charge(explainer, USE_LATENCY, &now_ns, MIN(op->start_ns, now_ns + SURVEY_LATENCY_LIMIT_NS));
+    charge(explainer, USE_UNKNOWN, &now_ns, op->start_ns);
 }
 
 void survey_explain_idle(Survey *survey)

@@ -145,12 +145,10 @@ static Limit judge_launch_rate(Judge *judge)
     return LIMIT_LAUNCH_RATE;
 }
 
-static Limit judge_host(Judge *judge)
+static Limit judge_host(Judge *judge, Use most)
 {
     const Idle *idle = &judge->survey->idle;
-    Use most = USE_HOST_CODE;
-    for (Use use = USE_HOST_CODE; use < USE_COUNT; use++)
-        most = idle->use_ns[use] > idle->use_ns[most] ? use : most;
+
     Quantity waited = units_duration(idle->use_ns[most]);
     add_idle_opening(judge, "Host-bound");
     if (most == USE_ALLOCATION) {
@@ -187,16 +185,18 @@ static Limit judge_host(Judge *judge)
 static Limit judge_idle(Judge *judge)
 {
     const Idle *idle = &judge->survey->idle;
-    if (idle->use_ns[USE_PAGE_FAULTS] > judge->idle_ns / 2)
+    Use most = survey_longest_use(idle->use_ns, USE_HOST_CODE, USE_COUNT);
+    if (most == USE_PAGE_FAULTS)
         return judge_migration(judge);
-    if (idle->use_ns[USE_UNKNOWN] > judge->idle_ns / 2) {
+    if (most == USE_UNKNOWN) {
         add_idle_opening(judge, "Mostly idle");
-        text_add(&judge->verdict, ". The trace lacks the calls that would say why.");
-        return LIMIT_HOST;
+        text_printf(&judge->verdict, ", and the trace does not show what it waited for during %s.",
+                    units_duration(idle->use_ns[most]).text);
+        return LIMIT_UNKNOWN;
     }
     int64_t brief_ns = idle->short_ns + idle->round_trip_ns;
     if (brief_ns < judge->idle_ns / 2 || judge->survey->overview.op_count < 50)
-        return judge_host(judge);
+        return judge_host(judge, most);
     /* A host that waits every few operations can never queue far enough ahead. */
     bool waits_often = idle->round_trips >= judge->survey->overview.op_count / 8;
     return waits_often || idle->round_trip_ns > idle->short_ns ? judge_round_trips(judge)
@@ -277,15 +277,18 @@ static Limit decide(Judge *judge)
     const int64_t *work_ns = judge->survey->work_ns;
     if (judge->span_ns < LEAST_SPAN_NS) {
         text_add(&judge->verdict, "That is too little work to say what limits it.");
-        return LIMIT_NONE;
+        return LIMIT_UNKNOWN;
     }
     if (find_thrash(judge))
         return judge_migration(judge);
-    Use most = USE_KERNELS;
-    for (Use use = 0; use < (Use)USE_WORK_COUNT; use++)
-        most = work_ns[use] > work_ns[most] ? use : most;
+    Use most = survey_longest_use(work_ns, USE_KERNELS, USE_HOST_CODE);
     if (judge->idle_ns >= work_ns[most])
         return judge_idle(judge);
+    /* Of two kinds of work that both run most of the time, one waits for the other. */
+    const int64_t *path_ns = judge->survey->path_ns;
+    Use critical = survey_longest_use(path_ns, USE_KERNELS, USE_HOST_CODE);
+    if (path_ns[critical] > judge->span_ns / 2)
+        most = critical;
     if (most == USE_KERNELS)
         return judge_kernels(judge);
     if (most == USE_COPIES)

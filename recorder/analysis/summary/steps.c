@@ -251,8 +251,10 @@ static void turns_from_pattern(Survey *survey, Turns *turns)
     /* Repeats that run side by side are the chunks of a pipeline, not steps. */
     if (mostly_overlap(turns))
         turns->count = 0;
-    if (turns->count)
+    if (turns->count) {
         survey->overview.step_length = period;
+        turns->items[0].start_ns = MAX(turns->items[0].start_ns, survey->overview.start_ns);
+    }
     free(issues.calls.items);
     free(issues.totals);
 }

@@ -75,37 +75,30 @@ static void add_shares(Trace *trace, ShareView view, const int64_t *times_ns, si
     free(order.items);
 }
 
-static int64_t time_within(const PathPiece *piece, int64_t start_ns, int64_t end_ns)
+/* `times_ns` is as for add_shares(). */
+static void sum_path(const Survey *survey, int64_t *times_ns)
 {
-    return MAX(MIN(piece->end_ns, end_ns) - MAX(piece->start_ns, start_ns), 0);
-}
-
-static void sum_path(const Survey *survey)
-{
-    Trace *trace = survey->trace;
-    size_t count = (size_t)USE_COUNT + trace->results.findings.count;
-    int64_t *times_ns = memory_zeroed(count, sizeof *times_ns);
+    const Trace *trace = survey->trace;
     TABLE_EACH (id, trace->results.path) {
         const PathPiece *piece = &trace->results.path.rows[id];
-        int64_t time_ns = piece->end_ns - piece->start_ns;
+        int64_t time_ns = piece->end_ns - piece->start_ns, lead_ns = time_ns - piece->inside_ns;
         if (piece->finding && !trace->results.findings.rows[piece->finding].minor) {
             times_ns[USE_COUNT + piece->finding - 1] += time_ns;
         } else if (piece->op) {
             const Op *op = &trace->ops.rows[piece->op];
-            int64_t running_ns = time_within(piece, op->start_ns, op->end_ns);
-            times_ns[survey_total(survey, op)->use] += running_ns;
-            times_ns[USE_LATENCY] += time_ns - running_ns;
+            bool is_run = piece->inside_ns > op->end_ns - op->start_ns;
+            int64_t latency_ns = is_run ? lead_ns : MIN(lead_ns, SURVEY_LATENCY_LIMIT_NS);
+            times_ns[survey_total(survey, op)->use] += piece->inside_ns;
+            times_ns[USE_LATENCY] += latency_ns;
+            times_ns[USE_UNKNOWN] += lead_ns - latency_ns;
         } else if (piece->call) {
-            const Call *call = &trace->calls.rows[piece->call];
-            int64_t inside_ns = time_within(piece, call->start_ns, call->end_ns);
-            times_ns[survey_call_use(trace_call_form(trace, piece->call)->kind)] += inside_ns;
-            times_ns[USE_HOST_CODE] += time_ns - inside_ns;
+            times_ns[survey_call_use(trace_call_form(trace, piece->call)->kind)] +=
+                piece->inside_ns;
+            times_ns[USE_HOST_CODE] += lead_ns;
         } else {
             times_ns[USE_UNKNOWN] += time_ns;
         }
     }
-    add_shares(trace, VIEW_PATH, times_ns, count);
-    free(times_ns);
 }
 
 void summary_compute(Trace *trace)
@@ -121,11 +114,15 @@ void summary_compute(Trace *trace)
     survey_measure_steps(&survey);
     survey_explain_idle(&survey);
     survey_draw_lanes(&survey);
+    size_t path_count = (size_t)USE_COUNT + trace->results.findings.count;
+    survey.path_ns = memory_zeroed(path_count, sizeof *survey.path_ns);
+    sum_path(&survey, survey.path_ns);
     survey_judge_limit(&survey);
     add_shares(trace, VIEW_WORK, survey.work_ns, USE_WORK_COUNT);
     add_shares(trace, VIEW_IDLE, survey.idle.use_ns, USE_COUNT);
-    sum_path(&survey);
+    add_shares(trace, VIEW_PATH, survey.path_ns, path_count);
     TABLE_ADD(trace->summary.overview, survey.overview);
+    free(survey.path_ns);
     free(survey.ops);
     free(survey.calls);
     free(survey.form_totals);

@@ -7,6 +7,9 @@
 /* Times that are summed stop here, which is the most that a trace can store. */
 #define SURVEY_SUM_LIMIT_NS (((int64_t)1 << 60) - 1)
 
+/* Launching takes a few microseconds. A longer wait has a cause that the trace does not show. */
+enum { SURVEY_LATENCY_LIMIT_NS = 50000 };
+
 /* The idle time, by the length of the gaps and by what ended them. */
 typedef struct {
     int64_t use_ns[USE_COUNT];
@@ -25,6 +28,7 @@ typedef struct {
     Id *form_totals; /* for each operation form, its row of the totals */
     int64_t work_ns[USE_WORK_COUNT];
     int64_t *stream_busy_ns; /* for each stream */
+    int64_t *path_ns;        /* for each use, and then for each finding */
     Idle idle;
 } Survey;
 
@@ -46,6 +50,15 @@ static inline int64_t survey_cover(int64_t *covered_ns, const Op *op)
     int64_t from_ns = MAX(op->start_ns, *covered_ns);
     *covered_ns = MAX(*covered_ns, op->end_ns);
     return MAX(op->end_ns - from_ns, 0);
+}
+
+/* From `first` up to, and not including, `end`. */
+static inline Use survey_longest_use(const int64_t *times_ns, Use first, Use end)
+{
+    Use longest = first;
+    for (Use use = first; use < end; use++)
+        longest = times_ns[use] > times_ns[longest] ? use : longest;
+    return longest;
 }
 
 /* The parts, in the order in which they run. */

@@ -70,10 +70,10 @@ static void print_findings(const Terminal *terminal, const Comparison *compariso
         const Finding *finding = report_finding(report, ids->items[i]);
         text_clear(&text);
         wording_add_place(&text, report->trace, finding->site, finding->api);
-        text_add(&text, "  (");
+        text_add(&text, "  ");
         add_finding_detail(&text, comparison, ids, ids->items[i]);
         terminal_put(terminal, style, "  %-7s", label);
-        terminal_put(terminal, STYLE_PLAIN, "%s  %s)", rule_labels[finding->rule], text.bytes);
+        terminal_put(terminal, STYLE_PLAIN, "%s  %s", rule_labels[finding->rule], text.bytes);
         terminal_end_line(terminal);
     }
     if (shown < ids->count)

@@ -93,9 +93,9 @@ int request_gate(const Request *request, const Report *report, const FindingIds 
         return 0;
     Text place = {0};
     wording_add_place(&place, report->trace, first->site, first->api);
-    error_set(err, "--fail-on matched %s finding%s: %s (%s)%s", units_count(count).text,
+    error_set(err, "--fail-on matched %s finding%s: %s, %s%s", units_count(count).text,
               names_plural(count), rule_labels[first->rule], text_string(&place),
-              count > 1 ? ", ..." : "");
+              count > 1 ? ", and more" : "");
     text_free(&place);
     return EXIT_FINDINGS;
 }

@@ -88,6 +88,38 @@ static void print_hazard_count(const Terminal *terminal, const Tally *listed)
     text_free(&text);
 }
 
+/* Whether a finding of this rule says the same as the limit, and so has its own advice. */
+static bool restates(Rule rule, Limit limit)
+{
+    return (rule == RULE_LAUNCH_BOUND && limit == LIMIT_LAUNCH_RATE) ||
+           (rule == RULE_EXCESS_SYNC && limit == LIMIT_ROUND_TRIPS) ||
+           (rule == RULE_MANAGED_THRASH && limit == LIMIT_MIGRATION);
+}
+
+static void print_limit(const Terminal *terminal, const Report *report, const Tally *listed)
+{
+    const Overview *overview = report->overview;
+    double mistakes_ns = 0;
+    bool advised = false;
+    for (size_t i = 0; i < report->listed.count; i++) {
+        const Finding *finding = report_finding(report, report->listed.items[i]);
+        if (restates(finding->rule, overview->limit))
+            advised = true;
+        else if (finding->rule != RULE_LAUNCH_BOUND)
+            mistakes_ns += (double)finding->contribution_ns;
+    }
+    if (!overview->verdict || mistakes_ns >= LIMITING_SHARE * (double)report->span_ns)
+        return;
+    bool clean = !listed->slowdowns && !listed->possible_slowdowns && !report->accepted.count &&
+                 !report->options->has_least && report->outlook->saving_ns < report->span_ns / 20;
+    terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s%s",
+                       clean ? "Found no stream mistake that costs time.  " : "",
+                       trace_text(report->trace, overview->verdict));
+    if (overview->advice && !advised)
+        terminal_paragraph(terminal, STYLE_PLAIN, 0, "Try: %s",
+                           trace_text(report->trace, overview->advice));
+}
+
 static void print_verdict(const Terminal *terminal, const Report *report)
 {
     Tally listed = tally(report, &report->listed);
@@ -97,20 +129,7 @@ static void print_verdict(const Terminal *terminal, const Report *report)
     terminal_paragraph(terminal, STYLE_BOLD, 0, "%s", text_string(&text));
     text_free(&text);
     print_hazard_count(terminal, &listed);
-
-    const Overview *overview = report->overview;
-    if (!overview->verdict ||
-        (double)report->outlook->saving_ns >= LIMITING_SHARE * (double)report->span_ns)
-        return;
-    const char *opening = "";
-    if (!listed.slowdowns && !listed.possible_slowdowns && !report->accepted.count &&
-        !report->options->has_least)
-        opening = "No stream mistake slows it down. ";
-    terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s%s", opening,
-                       trace_text(report->trace, overview->verdict));
-    if (overview->advice)
-        terminal_paragraph(terminal, STYLE_PLAIN, 0, "Try: %s",
-                           trace_text(report->trace, overview->advice));
+    print_limit(terminal, report, &listed);
 }
 
 static void print_source(const Terminal *terminal, const Trace *trace, Id id)
@@ -153,12 +172,6 @@ static void print_finding(const Terminal *terminal, const Report *report, size_t
     }
     text_free(&text);
     terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "%s", trace_text(trace, finding->message));
-    if (!hazard && wording_is_masked(finding))
-        terminal_paragraph(terminal, STYLE_PLAIN, INDENT,
-                           "Another mistake hides this one, so they pay off together: alone, this "
-                           "fix saves %s.",
-                           finding->saving_ns > 0 ? units_duration(finding->saving_ns).text
-                                                  : "nothing");
     if (finding->fix)
         terminal_paragraph(terminal, STYLE_PLAIN, INDENT, "Fix: %s",
                            trace_text(trace, finding->fix));

@@ -7,7 +7,8 @@
 void wording_add_place(Text *text, const Trace *trace, Id site, TextId api)
 {
     const Site *row = &trace->sites.rows[site];
-    if (!row->file && api)
+    bool is_label = row->kind == SITE_LABEL && row->function;
+    if (!row->file && !is_label && api)
         text_printf(text, "%s%s", trace_text(trace, api), row->function ? " in " : "");
     if (row->file || row->function)
         names_add_site(text, trace, site);
@@ -20,18 +21,21 @@ void wording_add_place(Text *text, const Trace *trace, Id site, TextId api)
         if (function[0] != '<') /* Python's <module> */
             text_add(text, "()");
     }
+    if (!row->file && is_label && api)
+        text_printf(text, " (%s)", trace_text(trace, api));
     if (row->library)
         text_printf(text, ", through %s", trace_text(trace, row->library));
 }
 
-bool wording_is_masked(const Finding *finding)
+/* Whether other findings hide most of what fixing this one gains. */
+static bool is_masked(const Finding *finding)
 {
     return finding->contribution_ns > 0 && finding->saving_ns < finding->contribution_ns / 2;
 }
 
 int64_t wording_saving_ns(const Finding *finding)
 {
-    return wording_is_masked(finding) ? finding->contribution_ns : finding->saving_ns;
+    return is_masked(finding) ? finding->contribution_ns : finding->saving_ns;
 }
 
 Quantity wording_factor(int64_t first_ns, int64_t second_ns)
@@ -44,7 +48,7 @@ Quantity wording_factor(int64_t first_ns, int64_t second_ns)
 
 void wording_add_worth(Text *text, const Finding *finding)
 {
-    bool certain = finding->confidence == CONFIDENCE_CERTAIN, masked = wording_is_masked(finding);
+    bool certain = finding->confidence == CONFIDENCE_CERTAIN, masked = is_masked(finding);
     if (rule_is_hazard(finding->rule))
         text_add(text, certain ? "hazard" : "possible hazard");
     else

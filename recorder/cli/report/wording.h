@@ -12,10 +12,7 @@ void wording_add_place(Text *text, const Trace *trace, Id site, TextId api);
 /* "saves 24.1 ms", "may save 3.00 ms", "hazard" or "possible hazard". */
 void wording_add_worth(Text *text, const Finding *finding);
 
-/* Whether other findings hide most of what fixing this one gains. */
-bool wording_is_masked(const Finding *finding);
-
-/* The saving to show: its own or, if it is masked, its share of the whole. */
+/* The saving to show: its own or, if other mistakes hide most of that, its share of the whole. */
 int64_t wording_saving_ns(const Finding *finding);
 
 /* The longer of two times over the shorter: "4.0x", "1.12x". */
