@@ -39,6 +39,10 @@ TEST(a_failed_copys_arguments_are_decoded)
     fail_copy(1, NULL, script_rows(0, 64, 1, 0),
               script_rows(PINNED, UINT64_MAX, UINT64_MAX, UINT64_MAX));
     script_expect("failed-call certain 3 0;", "the destination is a null pointer");
+
+    script_begin();
+    script_call("cudaLaunchKernel", (CallForm){.kind = CALL_LAUNCH, .result = 209}, NULL, 0);
+    script_expect("failed-call certain 3 0;", "not compiled for this GPU. Build with");
 }
 
 TEST(errors_that_lose_no_work_of_the_users_are_silent)

@@ -1,5 +1,7 @@
 #include "analysis/hazards/clocks.h"
 
+#include <string.h>
+
 /* Merging may read this many ticks for each node, and this many may be held at once. A trace needs
  * thousands of streams with pending work, all waiting for each other, to come near either. */
 enum { TICKS_PER_NODE = 512, SPARE_TICKS = 1 << 28, HELD_TICK_LIMIT = 1 << 27 };
@@ -66,7 +68,8 @@ static bool is_pending(const Clocks *clocks, Id node)
     return clocks->known_ns[node] > clocks->now_ns;
 }
 
-static bool clock_follows(const Clock *clock, Id stream, Id node)
+/* NULL if the clock has none for the stream. */
+static Tick *find_tick(const Clock *clock, Id stream)
 {
     size_t low = 0;
     for (size_t high = clock->count; low < high;) {
@@ -76,8 +79,27 @@ static bool clock_follows(const Clock *clock, Id stream, Id node)
         else
             high = middle;
     }
-    return low < clock->count && clock->ticks[low].stream == stream &&
-           clock->ticks[low].node >= node;
+    return low < clock->count && clock->ticks[low].stream == stream ? &clock->ticks[low] : NULL;
+}
+
+static bool clock_follows(const Clock *clock, Id stream, Id node)
+{
+    const Tick *tick = find_tick(clock, stream);
+    return tick && tick->node >= node;
+}
+
+/* Takes the ticks, and holds the clock once. */
+static Id add_clock(Clocks *clocks, Tick *ticks, uint32_t count)
+{
+    Clock clock = {.ticks = ticks, .count = count, .holders = 1};
+    clocks->held_ticks += count;
+    if (!clocks->unused.count) {
+        ARRAY_PUSH(clocks->all, clock);
+        return (Id)clocks->all.count - 1;
+    }
+    Id id = clocks->unused.items[--clocks->unused.count];
+    clocks->all.items[id] = clock;
+    return id;
 }
 
 static Id hold(Clocks *clocks, Id clock)
@@ -131,13 +153,13 @@ static void merge_node(Clocks *clocks, Id node)
 /* Returns the clock of all that was merged, held once. */
 static Id end_merge(Clocks *clocks)
 {
-    Clock clock = {.ticks = memory_resize(NULL, clocks->present_count + 1, sizeof(Tick)),
-                   .holders = 1};
+    Tick *ticks = memory_resize(NULL, clocks->present_count + 1, sizeof *ticks);
+    uint32_t count = 0;
     for (size_t word = clocks->first_word; word < clocks->end_word; word++) {
         for (uint64_t bits = clocks->present[word]; bits; bits &= bits - 1) {
             Id stream = (Id)(word * 64) + (Id)__builtin_ctzll(bits);
             if (is_pending(clocks, clocks->latest[stream]))
-                clock.ticks[clock.count++] = (Tick){stream, clocks->latest[stream]};
+                ticks[count++] = (Tick){stream, clocks->latest[stream]};
             clocks->latest[stream] = 0;
         }
         clocks->present[word] = 0;
@@ -146,27 +168,30 @@ static Id end_merge(Clocks *clocks)
     clocks->merge++;
     clocks->first_word = SIZE_MAX;
     clocks->end_word = clocks->present_count = 0;
-    clocks->held_ticks += clock.count;
-
-    if (!clocks->unused.count) {
-        ARRAY_PUSH(clocks->all, clock);
-        return (Id)clocks->all.count - 1;
-    }
-    Id id = clocks->unused.items[--clocks->unused.count];
-    clocks->all.items[id] = clock;
-    return id;
+    return add_clock(clocks, ticks, count);
 }
 
 /* The node's clock with its own tick in it, made once for all the streams that wait for it. */
 static Id whole_clock(Clocks *clocks, Id node)
 {
-    Id stream = stream_of(clocks, node), old = clocks->nodes[node].clock;
-    if (stream && !clock_follows(&clocks->all.items[old], stream, node)) {
+    Id stream = stream_of(clocks, node), *id = &clocks->nodes[node].clock, old = *id;
+    const Clock *clock = &clocks->all.items[old];
+    const Tick *own = find_tick(clock, stream);
+    if (!stream || (own && own->node == node))
+        return old;
+    if (own && is_pending(clocks, own->node)) {
+        /* A copy is many times faster than a merge, but drops no finished work. */
+        Tick *ticks = memory_resize(NULL, clock->count, sizeof *ticks);
+        memcpy(ticks, clock->ticks, clock->count * sizeof *ticks);
+        ticks[own - clock->ticks].node = node;
+        clocks->budget_ticks -= clock->count / 16;
+        *id = add_clock(clocks, ticks, clock->count);
+    } else {
         merge_node(clocks, node);
-        clocks->nodes[node].clock = end_merge(clocks);
-        release(clocks, old);
+        *id = end_merge(clocks);
     }
-    return clocks->nodes[node].clock;
+    release(clocks, old);
+    return *id;
 }
 
 static Id make_clock(Clocks *clocks, Id node)

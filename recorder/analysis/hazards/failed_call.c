@@ -2,14 +2,25 @@
 #include "analysis/hazards/footprint.h"
 #include "analysis/hazards/hunt.h"
 
-/* These have the same numbers in the runtime and the driver. */
-enum {
-    RESULT_SHUTTING_DOWN = 4,
-    RESULT_BAD_CONFIGURATION = 9,
-    RESULT_BAD_DIRECTION = 21,
-    RESULT_NO_KERNEL_IMAGE = 209,
-    RESULT_BAD_HANDLE = 400,
-    RESULT_OUT_OF_RESOURCES = 701,
+/* Results have the same numbers in the runtime and the driver. */
+enum { RESULT_SHUTTING_DOWN = 4 };
+
+static const struct {
+    uint32_t result;
+    const char *cause;
+    const char *fix;
+} meanings[] = {
+    {9, "the grid or the block is empty or too large",
+     "Keep a block to 1,024 threads, and skip the launch if the grid is empty."},
+    {12, "a pitch is less than the width", "Give the width and both pitches in bytes."},
+    {21, "its direction does not match its pointers", "Pass cudaMemcpyDefault."},
+    {209, "the kernel was not compiled for this GPU", "Build with this GPU's -arch."},
+    {222, "the driver is too old for the kernel's PTX",
+     "Build with this GPU's -arch, or update the driver."},
+    {400, "its stream was destroyed, or belongs to another device",
+     "Pass a live stream of the current device."},
+    {701, "the block needs more registers than the GPU has",
+     "Use smaller blocks, or __launch_bounds__."},
 };
 
 /* A kernel's fault, which every later call of the process returns again. */
@@ -82,28 +93,20 @@ static bool blame_arguments(Hunt *hunt, Id call, const CallForm *form)
     return false;
 }
 
-static const char *meaning_of(uint32_t result)
+static void blame_result(Hunt *hunt, uint32_t result)
 {
-    switch (result) {
-    case RESULT_BAD_CONFIGURATION:
-        return ": the grid or the block is empty or too large";
-    case RESULT_BAD_DIRECTION:
-        return ": its direction does not match its pointers";
-    case RESULT_NO_KERNEL_IMAGE:
-        return ": the kernel was not compiled for this GPU";
-    case RESULT_BAD_HANDLE:
-        return ": its stream was destroyed, or belongs to another device";
-    case RESULT_OUT_OF_RESOURCES:
-        return ": the block needs more registers than the GPU has";
-    default:
-        return "";
+    for (size_t i = 0; i < COUNT_OF(meanings); i++) {
+        if (meanings[i].result == result) {
+            text_printf(&hunt->message, ": %s", meanings[i].cause);
+            text_printf(&hunt->fix, "%s ", meanings[i].fix);
+        }
     }
 }
 
 static void describe(Hunt *hunt, Id call, const CallForm *form)
 {
     Text *message = &hunt->message;
-    hunt_say(hunt, message, "%C at %L returned ", call, 0, call);
+    hunt_say(hunt, message, "%C returned ", call, 0);
     if (form->result_name)
         text_add(message, trace_text(hunt->trace, form->result_name));
     else
@@ -120,7 +123,7 @@ static void describe(Hunt *hunt, Id call, const CallForm *form)
         return;
     }
     if (!blame_arguments(hunt, call, form))
-        text_add(message, meaning_of(form->result));
+        blame_result(hunt, form->result);
     text_add(message, ".");
     text_add(&hunt->fix, form->kind == CALL_LAUNCH ? "Check cudaGetLastError() after the launch."
                                                    : "Check what the call returns.");

@@ -8,7 +8,7 @@
 
 enum {
     RACE_LIMIT = 2,       /* counted for one access against the uses of one kind */
-    LOOKS_PER_STEP = 512, /* on average; past that the search ends with a note */
+    LOOKS_PER_STEP = 256, /* on average; past that the search ends with a note */
     SPARE_LOOKS = 1 << 28,
 };
 
@@ -41,7 +41,7 @@ typedef struct {
     UseState *states;
     Clocks *clocks;
     int64_t now_ns;
-    uint64_t looks;
+    uint64_t looks, look_limit;
     ARRAY(Race) races;
     Map last_kernels;    /* from a pointer to the last use of it by a kernel */
     Map shared_pointers; /* those that unordered kernels were given */
@@ -205,7 +205,8 @@ static Place subtree_reach(const Detector *d, Id low, Id high)
 
 static void search(Detector *d, Id low, Id high)
 {
-    if (subtree_reach(d, low, high) <= d->use->start || d->race_count >= RACE_LIMIT)
+    if (subtree_reach(d, low, high) <= d->use->start || d->race_count >= RACE_LIMIT ||
+        d->looks > d->look_limit)
         return;
     Id middle = low + (high - low) / 2;
     const MemoryUse *use = &d->uses.uses.items[middle];
@@ -286,13 +287,13 @@ static void check_steps(Detector *d)
             index_columns(d, cluster, cluster->first[kind], cluster->first[kind + 1]);
     }
     size_t count = d->uses.steps.count;
+    d->look_limit = count * LOOKS_PER_STEP + SPARE_LOOKS;
     for (size_t i = 0; i < count; i++)
         clocks_want(d->clocks, d->uses.steps.items[i].node);
     for (d->step = 0; d->step < count; d->step++) {
         const UseStep *step = &d->uses.steps.items[d->step];
         d->now_ns = MAX(d->now_ns, d->trace->calls.rows[step->call].start_ns);
-        if (d->looks > count * LOOKS_PER_STEP + SPARE_LOOKS ||
-            !clocks_visit(d->clocks, step->node, d->now_ns)) {
+        if (d->looks > d->look_limit || !clocks_visit(d->clocks, step->node, d->now_ns)) {
             trace_note(d->hunt->trace,
                        "Only the first %zu%% of the accesses were checked for races: too much "
                        "overlapping work was pending at once.",
