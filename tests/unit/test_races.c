@@ -148,6 +148,46 @@ TEST(an_unrelated_free_hides_no_race)
                   "cudaFree at sketch.cu:4 made the host wait, which CUDA does not promise");
 }
 
+TEST(a_free_waits_for_the_work_that_uses_its_memory)
+{
+    script_begin();
+    for (int round = 0; round < 2; round++) {
+        script.line = 9;
+        script_copy(LOOSE_A, DEVICE, PINNED, 64);
+        script.line = 10;
+        script_free(0, PINNED);
+        script_copy(LEGACY, PAGEABLE, DEVICE, 64);
+        script_alloc(0, PINNED, SCRIPT_BYTES);
+    }
+    script_expect("", "");
+    script.line = 9;
+    script_copy(LOOSE_A, DEVICE, PINNED, 64);
+    script_copy(LEGACY, PAGEABLE, DEVICE, 64);
+    script_expect("race certain 9 9;", "");
+}
+
+TEST(chunks_may_overlap_where_they_carry_the_same_halo)
+{
+    script_begin();
+    for (Id i = 0; i < 2; i++) {
+        script_copy(LOOSE_A + i, DEVICE + i * 1000, PAGEABLE + i * 1000, 1024);
+        script_kernel(LOOSE_A + i, READER, DEVICE + i * 1000);
+    }
+    script_expect("", "");
+}
+
+TEST(a_librarys_own_memory_is_its_own_affair)
+{
+    for (Id first_call = 1; first_call <= 3; first_call += 2) {
+        script_begin();
+        script_copy(LEGACY, DEVICE, PAGEABLE, SCRIPT_BYTES);
+        script_kernel(LOOSE_A, READER, DEVICE);
+        for (Id call = first_call; call <= 4; call++)
+            script.trace.sites.rows[trace_call_site(&script.trace, call)].library = 1;
+        script_expect(first_call == 1 ? "" : "race possible 4 3;", "");
+    }
+}
+
 TEST(column_tiles_race_only_where_they_overlap)
 {
     for (uint64_t width = 64; width <= 65; width++) {
@@ -347,6 +387,9 @@ int main(void)
         cmocka_unit_test(stream_ordered_memory_lasts_from_its_allocation_to_its_free),
         cmocka_unit_test(an_address_handed_out_again_is_other_memory),
         cmocka_unit_test(an_unrelated_free_hides_no_race),
+        cmocka_unit_test(a_free_waits_for_the_work_that_uses_its_memory),
+        cmocka_unit_test(chunks_may_overlap_where_they_carry_the_same_halo),
+        cmocka_unit_test(a_librarys_own_memory_is_its_own_affair),
         cmocka_unit_test(column_tiles_race_only_where_they_overlap),
         cmocka_unit_test(kernels_that_slice_by_an_offset_are_silent),
         cmocka_unit_test(slicing_does_not_excuse_a_write_of_the_whole_allocation),

@@ -63,7 +63,7 @@ void hunt_end(Hunt *hunt)
 const Ordering *hunt_ordering(Hunt *hunt)
 {
     if (!hunt->ordering.known_ns)
-        ordering_compute(&hunt->ordering, hunt->trace, hunt->graph);
+        ordering_compute(&hunt->ordering, hunt->trace, hunt->graph, hunt_allocations(hunt));
     return &hunt->ordering;
 }
 

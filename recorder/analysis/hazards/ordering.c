@@ -64,11 +64,64 @@ static bool may_signal(const OpForm *form, uint8_t roles)
     return form->kind == OP_CALLBACK || is_flag || roles & ROLE_SEES_HOST;
 }
 
-static void find_known_times(int64_t *known_ns, const Trace *trace, const Graph *graph,
-                             const uint8_t *roles)
+/* When a plain free returned that had to wait for the work of calls like this one. It holds for
+ * those made from `from_ns` to `until_ns`. */
+typedef struct {
+    int64_t from_ns;
+    int64_t until_ns;
+    int64_t freed_ns;
+} Release;
+
+static Release find_release(const Trace *trace, const Allocations *allocations, const Call *call)
+{
+    const CallForm *form = &trace->call_forms.rows[call->form];
+    Release release = {call->start_ns, INT64_MAX, INT64_MAX};
+    for (Id i = 0; i < form->access_count; i++) {
+        Place place =
+            place_in_call(trace, form, trace->accesses.rows[form->first_access + i].address);
+        const Allocation *block = allocations_find_live(allocations, place, call->start_ns);
+        if (!block || !block->freeing_call)
+            continue;
+        release.until_ns = MIN(release.until_ns, block->freed_ns);
+        uint32_t flags = trace_call_form(trace, block->call)->flags |
+                         trace_call_form(trace, block->freeing_call)->flags;
+        if (!(flags & CALL_ASYNC))
+            release.freed_ns = MIN(release.freed_ns, trace->calls.rows[block->freeing_call].end_ns);
+    }
+    return release;
+}
+
+/* A free promises no wait for other work, but cannot return while its own memory is in use. */
+static void start_from_frees(int64_t *known_ns, const Trace *trace, const Graph *graph,
+                             const Allocations *allocations)
 {
     for (Id node = 0; node <= graph->count; node++)
         known_ns[node] = INT64_MAX;
+    bool any = false;
+    TABLE_EACH (id, trace->call_forms) {
+        const CallForm *form = &trace->call_forms.rows[id];
+        any |= (form->kind == CALL_FREE && !(form->flags & CALL_ASYNC)) ||
+               form->kind == CALL_HOST_UNREGISTER;
+    }
+    if (!any)
+        return;
+
+    Release *releases = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof *releases);
+    for (Id node = 1; node <= graph->count; node++) {
+        if (graph->nodes[node].kind != NODE_OP)
+            continue;
+        const Call *call = &trace->calls.rows[trace->ops.rows[graph->nodes[node].id].call];
+        Release *release = &releases[call->form];
+        if (call->start_ns < release->from_ns || call->start_ns >= release->until_ns)
+            *release = find_release(trace, allocations, call);
+        known_ns[node] = release->freed_ns;
+    }
+    free(releases);
+}
+
+static void find_known_times(int64_t *known_ns, const Trace *trace, const Graph *graph,
+                             const uint8_t *roles)
+{
     /* By process: when the next call came that is taken to cover all earlier work. */
     int64_t *covered_ns = memory_resize(NULL, (size_t)trace->processes.count + 1, sizeof(int64_t));
     for (Id process = 0; process <= trace->processes.count; process++)
@@ -119,7 +172,8 @@ static void find_gates(Ordering *ordering, const Trace *trace, const Graph *grap
     ordering->gated_ns = gated_ns;
 }
 
-void ordering_compute(Ordering *ordering, const Trace *trace, const Graph *graph)
+void ordering_compute(Ordering *ordering, const Trace *trace, const Graph *graph,
+                      const Allocations *allocations)
 {
     uint8_t *roles = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof *roles);
     uint8_t all_roles = 0;
@@ -127,6 +181,7 @@ void ordering_compute(Ordering *ordering, const Trace *trace, const Graph *graph
         all_roles |= roles[form] = roles_of(trace, &trace->call_forms.rows[form]);
 
     *ordering = (Ordering){memory_resize(NULL, (size_t)graph->count + 1, sizeof(int64_t)), NULL};
+    start_from_frees(ordering->known_ns, trace, graph, allocations);
     find_known_times(ordering->known_ns, trace, graph, roles);
     if (all_roles & ROLE_GATE)
         find_gates(ordering, trace, graph, roles);

@@ -71,17 +71,8 @@ static const Allocation *block_seen_by(const Detector *d, const RaceSide *side, 
                             allocates ? call->end_ns : call->start_ns);
 }
 
-/* An allocator hands an address out again only when that is safe, and a plain free waits. */
-static bool was_recycled(const Detector *d, const Allocation *block, const RaceSide *second,
-                         Place place)
-{
-    return block != block_seen_by(d, second, place) ||
-           (block && block->freeing_call && block->freed_ns <= d->now_ns &&
-            !(trace_call_form(d->trace, block->freeing_call)->flags & CALL_ASYNC));
-}
-
-/* Two copies that put the same source bytes in the same places agree in any order. A pageable
- * source may have been refilled between them. */
+/* Two copies that put the same source bytes in the same places agree in any order. But a
+ * pageable buffer that is copied twice has probably been refilled, unseen. */
 static bool write_the_same(const Detector *d, const RaceSide *one, const RaceSide *other)
 {
     const CallForm *a = trace_call_form(d->trace, one->call),
@@ -91,8 +82,9 @@ static bool write_the_same(const Detector *d, const RaceSide *one, const RaceSid
         return false;
     const Access *from = &d->trace->accesses.rows[a->first_access];
     const Access *other_from = &d->trace->accesses.rows[b->first_access];
-    return from->address && from->memory != MEMORY_PAGEABLE &&
-           trace_op_form(d->trace, one->op)->src_memory != MEMORY_PAGEABLE &&
+    bool is_pageable = from->memory == MEMORY_PAGEABLE ||
+                       trace_op_form(d->trace, one->op)->src_memory == MEMORY_PAGEABLE;
+    return from->address && (!is_pageable || from->address != other_from->address) &&
            from->address - one->access->address == other_from->address - other->access->address &&
            from->pitch_bytes == other_from->pitch_bytes &&
            from->slice_pitch_bytes == other_from->slice_pitch_bytes &&
@@ -113,6 +105,24 @@ static bool may_be_gated(const Detector *d, const RaceSide *first, const RaceSid
             (!timed || other->end_ns <= one->start_ns));
 }
 
+static TextId library_of(const Trace *trace, Id call)
+{
+    return trace->sites.rows[trace_call_site(trace, call)].library;
+}
+
+/* What a library does with memory of its own is nothing that the user can see into or mend. A
+ * framework's memory, though, holds the user's tensors. */
+static bool is_librarys_own(const Detector *d, const RaceSide *first, const RaceSide *second,
+                            const Allocation *block)
+{
+    const Trace *trace = d->trace;
+    TextId library = library_of(trace, first->call);
+    Id process = trace->threads.rows[trace_call_form(trace, first->call)->thread].process;
+    return library && library != trace->processes.rows[process].framework &&
+           library == library_of(trace, second->call) &&
+           (!block || library == library_of(trace, block->call));
+}
+
 static bool spans_block(const Detector *d, const RaceSide *side, const Allocation *block)
 {
     if (!block || side->use->start != block->start)
@@ -131,15 +141,18 @@ static bool judge_unordered(Detector *d, const UseState *state, Place place)
     RaceSide first = side_of(d, state->step - 1, state->touch),
              second = side_of(d, d->step, d->touch);
     const Allocation *block = block_seen_by(d, &first, place);
-    if (was_recycled(d, block, &second, place))
-        return false;
+    if (block != block_seen_by(d, &second, place))
+        return false; /* an allocator hands an address out again only when that is safe */
 
     const RaceSide *kernel = use_is_kernels(first.use) ? &first : &second;
     bool is_partial =
         use_is_kernels(kernel->use) && !spans_block(d, kernel == &first ? &second : &first, block);
     if (is_partial && (kernel->use->reaches_past || map_get(&d->shared_pointers, place))) {
         d->race_count++; /* every stream's kernel would say the same */
-    } else if (!write_the_same(d, &first, &second) && !may_be_gated(d, &first, &second)) {
+    } else if (write_the_same(d, &first, &second)) {
+        d->uses.uses.items[d->uses.touches.items[state->touch].use].has_twin = true;
+        d->uses.uses.items[d->uses.touches.items[d->touch].use].has_twin = true;
+    } else if (!may_be_gated(d, &first, &second) && !is_librarys_own(d, &first, &second, block)) {
         ARRAY_PUSH(d->races, (Race){state->step - 1, state->touch, d->step, d->touch, is_partial});
         d->race_count++;
     }
@@ -322,7 +335,10 @@ static void report_races(Detector *d)
         bool repeats =
             second.call == last.call && confidence == last_confidence &&
             trace_call_site(d->trace, first.call) == trace_call_site(d->trace, last.other_call);
-        if (repeats || (race->is_partial && map_get(&d->shared_pointers, kernel->start)))
+        bool is_harmless =
+            kernel->kind == USE_KERNEL_READ && (first.use->has_twin || second.use->has_twin);
+        if (repeats || is_harmless ||
+            (race->is_partial && map_get(&d->shared_pointers, kernel->start)))
             continue;
         last = (Instance){
             .op = second.op, .call = second.call, .other_op = first.op, .other_call = first.call};

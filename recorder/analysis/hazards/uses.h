@@ -20,6 +20,7 @@ typedef struct {
     uint8_t kind; /* UseKind */
     bool is_plain;
     bool reaches_past; /* a kernel's pointer to memory of which copies handle other parts */
+    bool has_twin; /* an unordered copy writes the same values, so a reader sees them either way */
 } MemoryUse;
 
 /* The uses of each kind lie together, by start. */
