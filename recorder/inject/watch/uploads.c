@@ -220,11 +220,10 @@ static unsigned slot_for(const Upload *upload)
     unsigned first = (unsigned)(hash >> 56) % (SLOTS / WAYS) * WAYS;
     unsigned best = first;
     for (unsigned slot = first; slot < first + WAYS; slot++) {
-        if (!is_used(slot))
-            best = slot;
-        else if (watches[slot].source == upload->address && watches[slot].stream == upload->stream)
+        const Watch *watch = &watches[slot];
+        if (is_used(slot) && watch->source == upload->address && watch->stream == upload->stream)
             return slot;
-        else if (is_used(best) && watches[slot].serial < watches[best].serial)
+        if (!is_used(slot) || (is_used(best) && watch->serial < watches[best].serial))
             best = slot;
     }
     return best;
