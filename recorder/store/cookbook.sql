@@ -82,8 +82,8 @@ FROM calls WHERE result NOT IN (0, 600) -- 600 is a query's "not ready"
 GROUP BY 1, 2, 3, 4, 5 ORDER BY count DESC;
 
 -- path: What is on the critical path?
-SELECT CASE WHEN op_id IS NULL THEN 'host' ELSE 'gpu' END AS side, name, count(*) AS pieces,
-  sum(duration_ns) AS total_ns
+SELECT CASE WHEN op_id IS NULL THEN 'host' ELSE 'gpu' END AS side, name,
+  sum(duration_ns) AS total_ns, sum(inside_ns) AS inside_ns
 FROM critical_path GROUP BY 1, 2 ORDER BY total_ns DESC;
 
 -- between: What ran between two times?

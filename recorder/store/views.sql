@@ -40,13 +40,16 @@ FROM thread_rows t
 LEFT JOIN process_rows p ON p.id = t.process_id
 LEFT JOIN texts n ON n.id = t.name_id;
 
-CREATE VIEW streams AS
+CREATE VIEW stream_details AS
 SELECT p.pid, d.ordinal AS device, s.number AS stream, s.kind, n.text AS name, s.context,
   s.priority, s.id
 FROM stream_rows s
 LEFT JOIN device_rows d ON d.id = s.device_id
 LEFT JOIN process_rows p ON p.id = d.process_id
 LEFT JOIN texts n ON n.id = s.name_id;
+
+CREATE VIEW streams AS
+SELECT pid, device, stream, kind, name, context, priority FROM stream_details;
 
 CREATE VIEW sites AS
 SELECT s.id, s.kind, (SELECT text FROM texts WHERE id = s.file_id) AS file,
@@ -237,10 +240,11 @@ FROM instance_rows;
 
 CREATE VIEW holdups AS
 SELECT h.finding_id, s.pid, s.device, s.stream, h.held_ns
-FROM holdup_rows h LEFT JOIN streams s ON s.id = h.stream_id;
+FROM holdup_rows h LEFT JOIN stream_details s ON s.id = h.stream_id;
 
 CREATE VIEW critical_path AS
-SELECT p.start_ns, p.start_ns + p.duration_ns AS end_ns, p.duration_ns, p.op_id, p.call_id,
+SELECT p.start_ns, p.start_ns + p.duration_ns AS end_ns, p.duration_ns, p.inside_ns, p.op_id,
+  p.call_id,
   coalesce((SELECT name FROM ops WHERE id = p.op_id), (SELECT name FROM calls WHERE id = p.call_id))
     AS name,
   p.finding_id
@@ -295,7 +299,7 @@ GROUP BY f.kind, f.name_id ORDER BY 4 DESC, 2;
 CREATE VIEW stream_summary AS
 SELECT s.pid, s.device, s.stream, s.kind, s.name, t.count AS ops, t.total_ns,
   100.0 * t.total_ns / (SELECT duration_ns FROM overview) AS busy_percent, t.bytes
-FROM tally_rows t LEFT JOIN streams s ON s.id = t.subject
+FROM tally_rows t LEFT JOIN stream_details s ON s.id = t.subject
 WHERE t.measure = 'stream' ORDER BY 1, 2, 3;
 
 CREATE VIEW line_summary AS

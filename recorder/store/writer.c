@@ -57,7 +57,9 @@ static Writer *start(sqlite3 *db, const char *shown_path, bool live, Error *err)
     add_schema(&sql);
     /* Each commit goes on from the log into the file, so that a copy of the file alone is whole. */
     if (live)
-        text_add(&sql, "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 1;");
+        text_add(&sql, "INSERT INTO info (source) VALUES ('recorded');"
+                       "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 1;");
+    writer->written[layout_index(offsetof(Trace, infos))] = live;
     if (!run(writer, sql.bytes, err)) {
         writer_close(writer);
         writer = NULL;

@@ -87,7 +87,7 @@ SELECT o.start_ns AS start, o.start_ns + o.duration_ns AS end, 0 AS deviceId, 1 
   1 + (f.direction = 'download') AS copyKind,
   CASE f.src_memory WHEN 'pageable' THEN 0 WHEN 'pinned' THEN 1 ELSE 2 END AS srcKind,
   2 - (f.dst_memory = 'pinned') AS dstKind
-FROM t.op_rows o CROSS JOIN t.op_forms f ON f.id = o.form_id JOIN t.streams s ON s.id = f.stream_id;
+FROM t.op_rows o CROSS JOIN t.op_forms f ON f.id = o.form_id JOIN t.stream_details s ON s.id = f.stream_id;
 CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL AS SELECT * FROM work WHERE kind = 'kernel';
 CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY AS SELECT * FROM work WHERE kind = 'copy';
 CREATE TABLE CUPTI_ACTIVITY_KIND_MEMSET AS SELECT * FROM work WHERE kind = 'memset';

@@ -176,7 +176,7 @@ static void copy(Simulation *sim, Worker *worker, Id stream, Line line)
                    .dst_memory = download ? host : MEMORY_DEVICE};
     form.name = trace_intern_text(sim->trace, labels_copy_name(form.direction));
     Id owner = sim->shape == SHAPE_RACES ? worker->first_stream : stream;
-    Access accesses[] = {access_buffer(ACCESS_READ, owner, form.src_memory, form.bytes),
+    Access accesses[] = {access_buffer(ACCESS_READ, stream, form.src_memory, form.bytes),
                          access_buffer(ACCESS_WRITE, owner, form.dst_memory, form.bytes)};
     CallForm call = {.stream = stream,
                      .first_access = trace_intern_accesses(sim->trace, accesses, 2),

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/analysis.h"
 #include "base/text.h"
 #include "store/query.h"
 #include "support/sketch.h"
@@ -138,6 +139,9 @@ TEST(synthetic_traces_keep_the_order_that_cuda_promises)
         assert_answer("SELECT count(*) FROM (SELECT start_ns < lag(end_ns) OVER"
                       " (PARTITION BY pid, stream ORDER BY id) AS early FROM ops) WHERE early",
                       "0 ;");
+        analysis_run(&trace);
+        assert_answer("SELECT count(*) > 0 FROM findings WHERE class = 'hazard'",
+                      shape == SHAPE_RACES ? "1 ;" : "0 ;");
     }
     assert_answer("SELECT count(*) FROM processes", "8 ;");
 }

@@ -76,6 +76,9 @@ TEST(every_table_comes_back)
 TEST(a_live_trace_opens_as_of_its_last_commit)
 {
     Writer *writer = writer_open(path, true, &err);
+    assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
+    assert_int_equal(loaded.ops.count, 0);
+    trace_free(&loaded);
     assert_true(writer_commit(writer, &trace, &err));
     add_launches(5);
     trace.streams.rows[1].priority = -3;
