@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -113,6 +114,8 @@ void terminal_paragraph(const Terminal *terminal, Style style, size_t indent, co
         if (*end) {
             /* A word longer than a line, such as a path, stays whole. */
             const char *space = memrchr(line, ' ', (size_t)(end - line) + 1);
+            if (space && space > line && isdigit((unsigned char)space[-1])) /* keeps its unit */
+                space = memrchr(line, ' ', (size_t)(space - line));
             end = space && space > line ? space : end + strcspn(end, " ");
         }
         fprintf(terminal->out, "%*s", (int)indent, "");

@@ -111,6 +111,11 @@ typedef struct {
     TextId top_kernel; /* that ran longest in it */
 } Step;
 
+static inline int64_t summary_step_ns(const Step *step)
+{
+    return step->end_ns - step->start_ns;
+}
+
 enum { LANE_CELLS = 60, LANE_LIMIT = 8 };
 
 typedef struct {

@@ -83,7 +83,7 @@ class Report(Findings):
                               "function": "app::step(int)"}.items(), barrier["sites"][0].items())
 
     def test_a_program_without_mistakes_is_told_its_limit(self):
-        self.assertRegex(self.text(self.trace()), r"Found no stream mistake that costs time\.  .+\nTry: ")
+        self.assertRegex(self.text(self.trace()), r"Found no stream mistake that costs time\. .+\nTry: ")
 
     def test_a_masked_mistake_shows_its_share(self):
         self.assertIn("saves 9.00 ms with the other fixes",
@@ -164,6 +164,11 @@ class Gate(Findings):
     def test_a_least_saving_does_not_excuse_a_hazard(self):
         self.streamscope("report", self.trace(finding("race", 0)), "--fail-on", "any",
                          "--min-saving", "50%", status=1)
+
+    def test_a_trace_that_was_not_searched_does_not_pass(self):
+        path = self.trace(statements=["UPDATE outlook SET replayed_span_ns = 0"])
+        self.assertNotIn("no stream mistake", self.text(path))
+        self.streamscope("report", path, "--fail-on", "any", status=2)
 
     def suppress(self, path, content, status):
         accepted = self.folder / "accepted.txt"

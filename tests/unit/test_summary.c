@@ -192,6 +192,18 @@ static Limit limit_of(const char *name, OpForm form, int64_t op_ns, int64_t gap_
     return limit;
 }
 
+TEST(small_kernels_side_by_side_fill_the_gpu)
+{
+    Trace trace;
+    sketch_init(&trace);
+    for (int64_t i = 0; i < 4; i++) {
+        OpForm quarter = {.grid = {33, 1, 1}, .stream = sketch_stream(&trace, STREAM_BLOCKING)};
+        issue(&trace, i % 2 ? "a" : "b", quarter, 2 * i, 10, MS);
+    }
+    assert_int_equal(summarise(&trace)->limit, LIMIT_FULL_GPU);
+    trace_free(&trace);
+}
+
 TEST(each_limit_is_named)
 {
     OpForm wide = {.grid = {1000, 1, 1}}, narrow = {.grid = {4, 1, 1}};
@@ -317,6 +329,7 @@ int main(void)
         cmocka_unit_test(numbered_ranges_are_steps_that_last_until_their_work_ends),
         cmocka_unit_test(without_ranges_the_outermost_loop_gives_the_steps),
         cmocka_unit_test(chunks_that_run_side_by_side_are_not_steps),
+        cmocka_unit_test(small_kernels_side_by_side_fill_the_gpu),
         cmocka_unit_test(each_limit_is_named),
         cmocka_unit_test(random_traces_agree_with_counting_every_nanosecond),
         cmocka_unit_test(function_names_are_shortened_and_others_kept),

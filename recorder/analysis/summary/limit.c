@@ -7,13 +7,14 @@
 /* Sums over operations, which may overlap. */
 typedef struct {
     int64_t kernel_ns;
-    int64_t filling_ns;   /* in kernels with a block for every SM */
-    int64_t small_ns;     /* in kernels known to have fewer */
+
+    int64_t small_ns;     /* in kernels known to have fewer blocks than the GPU has SMs */
     int64_t top_small_ns; /* the part of that in the top kernel */
     int64_t copy_ns;
     int64_t link_ns;
     int64_t pageable_ns;
     int64_t migration_ns;
+    double covered_ns; /* each kernel's time, by the share of the SMs that its blocks can cover */
     double link_bytes;
     uint32_t migrations;
     uint32_t read_backs; /* downloads of a few values */
@@ -41,10 +42,12 @@ static void add_kernel(Judge *judge, const Op *op, const OpForm *form)
     survey_add(&judge->mix.kernel_ns, time_ns);
     if (!sms || blocks == 0)
         return;
+    judge->mix.covered_ns += (double)time_ns * MIN(blocks / sms, 1);
     /* Libraries often choose a few blocks fewer than there are SMs. */
-    bool fills = blocks >= 0.9 * sms;
-    survey_add(fills ? &judge->mix.filling_ns : &judge->mix.small_ns, time_ns);
-    if (!fills && survey_total(judge->survey, op) == judge->top_kernel)
+    if (blocks >= 0.9 * sms)
+        return;
+    survey_add(&judge->mix.small_ns, time_ns);
+    if (survey_total(judge->survey, op) == judge->top_kernel)
         survey_add(&judge->mix.top_small_ns, time_ns);
 }
 
@@ -217,28 +220,30 @@ static Limit judge_kernels(Judge *judge)
     const Total *top = judge->top_kernel;
     int64_t work_ns = survey->work_ns[USE_KERNELS];
     bool serial = mix->kernel_ns < work_ns + work_ns / 4;
+    /* Small kernels that run side by side may fill the GPU between them. */
+    bool full =
+        mix->covered_ns >= 0.8 * (double)work_ns * MAX(survey->trace->summary.gpus.count, 1);
     if (top->time_ns > mix->kernel_ns / 3 * 2) {
-        bool small = mix->top_small_ns > top->time_ns / 2;
+        bool small = !full && mix->top_small_ns > top->time_ns / 2;
         text_add(&judge->verdict, "One kernel limits it: ");
         names_add_short(&judge->verdict, trace_text(survey->trace, top->name));
         text_add(&judge->verdict, " ran");
         /* Where launches overlap, their sum is more than the time that passed. */
         add_extent(judge,
                    (int64_t)((double)top->time_ns / (double)mix->kernel_ns * (double)work_ns));
-        text_add(&judge->verdict, small ? ", with fewer blocks than the GPU has SMs."
-                                  : mix->filling_ns >= top->time_ns / 2 ? ", on a full GPU."
-                                                                        : ".");
+        text_add(&judge->verdict, small  ? ", with fewer blocks than the GPU has SMs."
+                                  : full ? ", on a full GPU."
+                                         : ".");
         judge->advice =
             !small   ? "make that kernel faster; Nsight Compute shows what holds it back."
             : serial ? "give it more blocks, or run independent launches on separate streams."
                      : "give it more blocks, or make it faster with Nsight Compute.";
         return LIMIT_ONE_KERNEL;
     }
-    bool small = mix->small_ns > mix->kernel_ns / 2;
-    text_add(&judge->verdict, small ? "Small kernels limit it: they ran"
-                              : mix->filling_ns > mix->kernel_ns / 2
-                                  ? "The GPU is full: kernels ran"
-                                  : "Its kernels limit it: they ran");
+    bool small = !full && mix->small_ns > mix->kernel_ns / 2;
+    text_add(&judge->verdict, small  ? "Small kernels limit it: they ran"
+                              : full ? "The GPU is full: kernels ran"
+                                     : "Its kernels limit it: they ran");
     add_extent(judge, work_ns);
     text_add(&judge->verdict, small ? ", mostly with fewer blocks than the GPU has SMs." : ".");
     judge->advice =

@@ -130,7 +130,7 @@ static void print_gpus(const Terminal *terminal, const Report *report)
 static void print_step(const Terminal *terminal, const Report *report, const Step *step,
                        const char *remark, const bool *used)
 {
-    int64_t time_ns = step->end_ns - step->start_ns, idle_ns = time_ns - step->busy_ns;
+    int64_t time_ns = summary_step_ns(step), idle_ns = time_ns - step->busy_ns;
     Text text = {0};
     text_printf(&text, "%s%s", units_count(step->number).text, remark);
     terminal_put(terminal, STYLE_PLAIN, "  %-16s%8s", text.bytes, units_duration(time_ns).text);
@@ -180,11 +180,13 @@ static void print_steps(const Terminal *terminal, const Report *report)
     if (!summary->steps.count)
         return;
     bool used[USE_WORK_COUNT] = {0};
-    const Step *slowest = &summary->steps.rows[1];
+    const Step *slowest = &summary->steps.rows[1], *median = slowest;
     TABLE_EACH (id, summary->steps) {
         const Step *step = &summary->steps.rows[id];
-        if (step->end_ns - step->start_ns > slowest->end_ns - slowest->start_ns)
+        if (summary_step_ns(step) > summary_step_ns(slowest))
             slowest = step;
+        if (step->is_median)
+            median = step;
         for (Use use = 0; use < (Use)USE_WORK_COUNT; use++)
             used[use] |= step->work_ns[use] > 0;
     }
@@ -193,7 +195,10 @@ static void print_steps(const Terminal *terminal, const Report *report)
     TABLE_EACH (id, summary->steps) {
         const Step *step = &summary->steps.rows[id];
         const char *remark = step->is_median ? " (median)" : step == slowest ? " (slowest)" : "";
-        if (few || report->options->all || id == 1 || *remark)
+        int64_t median_ns = summary_step_ns(median);
+        bool stands_out = (id == 1 || step == slowest) &&
+                          llabs(summary_step_ns(step) - median_ns) > median_ns / 20;
+        if (few || report->options->all || step == median || stands_out)
             print_step(terminal, report, step, few ? "" : remark, used);
     }
 }
@@ -249,11 +254,14 @@ static void print_timeline(const Terminal *terminal, const Report *report)
         columns = MAX(columns, MIN(terminal_columns(text.bytes), NAME_COLUMNS));
     }
     columns = MAX(columns, LANE_COLUMNS);
+    size_t cells = LANE_CELLS, beside = columns + strlen("   || 100%");
+    if (terminal->width && terminal->width < beside + cells)
+        cells = MAX(terminal->width, beside + LANE_CELLS / 3) - beside;
     Quantity start = units_duration(report->overview->start_ns);
     terminal_end_line(terminal);
     terminal_put(terminal, STYLE_BOLD, "%-*s", (int)columns + 3, "Timeline");
     terminal_put(terminal, STYLE_DIM, "%s%*s busy", start.text,
-                 LANE_CELLS + 2 - (int)strlen(start.text),
+                 (int)cells + 2 - (int)strlen(start.text),
                  units_duration(report->overview->end_ns).text);
     terminal_end_line(terminal);
     TABLE_EACH (id, summary->lanes) {
@@ -262,7 +270,12 @@ static void print_timeline(const Terminal *terminal, const Report *report)
         add_lane_name(&text, report, lane);
         terminal_put(terminal, STYLE_PLAIN, "  ");
         terminal_cell(terminal, STYLE_PLAIN, text.bytes, columns);
-        terminal_put(terminal, STYLE_PLAIN, " |%s|%5s", trace_text(report->trace, lane->cells),
+        /* A narrow terminal gets an even sample of the cells. */
+        const char *all = trace_text(report->trace, lane->cells);
+        text_clear(&text);
+        for (size_t i = 0; i < cells; i++)
+            text_add_bytes(&text, all + i * strnlen(all, LANE_CELLS) / cells, 1);
+        terminal_put(terminal, STYLE_PLAIN, " |%s|%5s", text_string(&text),
                      names_share(lane->busy_ns, report->span_ns).text);
         terminal_end_line(terminal);
     }

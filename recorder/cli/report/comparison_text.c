@@ -111,7 +111,7 @@ static int64_t median_step_ns(const Report *report)
     TABLE_EACH (id, report->trace->summary.steps) {
         const Step *step = &report->trace->summary.steps.rows[id];
         if (step->is_median)
-            return step->end_ns - step->start_ns;
+            return summary_step_ns(step);
     }
     return 0;
 }

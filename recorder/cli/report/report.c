@@ -85,6 +85,7 @@ void report_init(Report *report, const Trace *trace, const ReportOptions *option
                        .overview = &trace->summary.overview.rows[1],
                        .outlook = &trace->results.outlook.rows[1]};
     report->span_ns = report->overview->end_ns - report->overview->start_ns;
+    report->is_searched = report->span_ns == 0 || report->outlook->replayed_span_ns > 0;
     TABLE_EACH (id, trace->results.findings) {
         const Finding *finding = report_finding(report, id);
         bool accepted =

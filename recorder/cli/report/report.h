@@ -27,6 +27,7 @@ typedef struct {
     const Overview *overview;
     const Outlook *outlook;
     int64_t span_ns;
+    bool is_searched;  /* false if the trace was too large to be searched for findings */
     FindingIds listed; /* most important first */
     FindingIds minor;
     FindingIds accepted;

@@ -81,6 +81,11 @@ void request_free(Request *request)
 
 int request_gate(const Request *request, const Report *report, const FindingIds *ids, Error *err)
 {
+    if (request->fail_on && !report->is_searched) {
+        error_set(err, "--fail-on cannot judge a trace that is too large to analyse; choose a part "
+                       "of it with --range");
+        return EXIT_BAD_INPUT;
+    }
     size_t count = 0;
     const Finding *first = NULL;
     for (size_t i = 0; i < ids->count; i++) {

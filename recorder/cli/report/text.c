@@ -110,10 +110,11 @@ static void print_limit(const Terminal *terminal, const Report *report, const Ta
     }
     if (!overview->verdict || mistakes_ns >= LIMITING_SHARE * (double)report->span_ns)
         return;
-    bool clean = !listed->slowdowns && !listed->possible_slowdowns && !report->accepted.count &&
-                 !report->options->has_least && report->outlook->saving_ns < report->span_ns / 20;
+    bool clean = report->is_searched && !listed->slowdowns && !listed->possible_slowdowns &&
+                 !report->accepted.count && !report->options->has_least &&
+                 report->outlook->saving_ns < report->span_ns / 20;
     terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s%s",
-                       clean ? "Found no stream mistake that costs time.  " : "",
+                       clean ? "Found no stream mistake that costs time. " : "",
                        trace_text(report->trace, overview->verdict));
     if (overview->advice && !advised)
         terminal_paragraph(terminal, STYLE_PLAIN, 0, "Try: %s",
@@ -206,7 +207,8 @@ static void add_trust(Text *text, const Report *report)
     if (fabs(error) < 0.1)
         text_add(text, "within 0.1% of the real run.");
     else
-        text_printf(text, "%.1f%% %s than the real run.", fabs(error), error > 0 ? "more" : "less");
+        text_printf(text, "%.1f%% %s than the real run%s.", fabs(error),
+                    error > 0 ? "more" : "less", fabs(error) > 5 ? ", so take them as rough" : "");
 }
 
 static void print_notes(const Terminal *terminal, const Report *report, size_t shown)
