@@ -142,7 +142,9 @@ static bool bind_parameters(Query *query, Error *err)
             if (strcmp(name + 1, query->parameters.items[i].name) == 0)
                 value = &query->parameters.items[i].value;
         if (!value)
-            return error_set(err, "the parameter %s has no value", name ? name : "?");
+            return error_set(err,
+                             "the parameter %s has no value; write one in its place, or pass --set",
+                             name ? name : "?");
         if (value->type == QUERY_INTEGER)
             sqlite3_bind_int64(query->statement, at, value->integer);
         else if (value->type == QUERY_REAL)

@@ -1,6 +1,7 @@
 #include "store/writer.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 
 #include "base/output.h"
@@ -266,6 +267,7 @@ bool writer_save(const Trace *trace, const char *path, bool overwrite, Error *er
 
 struct sqlite3 *writer_copy_to_temporary(const Trace *trace, Progress *progress, Error *err)
 {
+    signal(SIGXFSZ, SIG_IGN); /* as for any output */
     sqlite3 *db = NULL;
     if (sqlite3_open_v2("", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         memory_exhausted(); /* nothing else can go wrong before the first write */

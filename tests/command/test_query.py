@@ -59,7 +59,9 @@ class Query(Case):
         self.assertIn("cannot open none.sql", self.refusal("none.sql"))
         self.assertIn("no statement", self.refusal(input="/* nothing */ ;"))
         self.assertIn("put the SQL in quotes", self.refusal("SELECT", "1"))
-        self.assertIn("--list", self.refusal("kernles"))
+        self.assertIn("--list", self.refusal("held-down"))
+        self.assertIn("--schema", self.refusal(".tables"))
+        self.assertEqual(self.rows("processes"), [{"pid": 100, "name": "synthetic", "framework": None}])
 
     def test_a_table_is_exact_in_a_pipe_and_has_units_for_people(self):
         statement = ("SELECT 'a' AS name, 24100000 AS total_ns, 1234567 AS start_ns, 4096 AS bytes, "

@@ -45,7 +45,10 @@ bool script_resolve(Text *sql, const char *operand, Error *err)
     if (strcmp(operand, "-") == 0 ||
         (text_ends_with(operand, ".sql") && !strcasestr(operand, "select ")))
         return script_read(sql, operand, err);
-    if (*operand && !operand[strspn(operand, "abcdefghijklmnopqrstuvwxyz_-")])
+    if (*operand && !operand[strspn(operand, "abcdefghijklmnopqrstuvwxyz_")])
+        text_add(sql, "SELECT * FROM ");
+    else if (*operand == '.' ||
+             (*operand && !operand[strspn(operand, "abcdefghijklmnopqrstuvwxyz-")]))
         return error_set(err,
                          "'%s' is neither SQL nor a query's name; 'streamscope query --list' lists "
                          "the names, and --schema the views",
