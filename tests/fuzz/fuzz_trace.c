@@ -1,4 +1,5 @@
 /* The trace loader at each depth, and all that follows it. */
+#include "base/hash.h"
 #include "fuzz/fuzz.h"
 #include "store/reader.h"
 
@@ -12,14 +13,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *path = fuzz_write("input", bytes, size);
     Trace trace;
     Error err;
-    if (reader_load(&trace, path, READ_BRIEF, NULL, &err)) {
-        if (trace_info(&trace)->analysed)
+    uint64_t dice = hash_bytes(bytes, size) % 8; /* opening is what takes the time, so open once */
+    if (dice > 1) {
+        if (reader_load(&trace, path, READ_ALL, NULL, &err))
+            fuzz_exercise(&trace);
+    } else if (dice ? reader_load(&trace, path, READ_BRIEF, NULL, &err)
+                    : reader_preview(&trace, path, &(TraceSize){0}, &err)) {
+        if (dice && trace_info(&trace)->analysed)
             fuzz_report(&trace);
         trace_free(&trace);
     }
-    if (reader_preview(&trace, path, &(TraceSize){0}, &err))
-        trace_free(&trace);
-    if (reader_load(&trace, path, READ_ALL, NULL, &err))
-        fuzz_exercise(&trace);
     return 0;
 }
