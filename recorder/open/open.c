@@ -15,10 +15,8 @@ static void note_if_unfinished(Trace *trace)
     const Info *info = trace_info(trace);
     if (info->analysed || info->source != SOURCE_RECORDED)
         return;
-    trace_note(trace, "The recording was cut short, or is still going on: this is what had been "
-                      "saved.");
-    if (info->spool)
-        trace_note(trace, "If it has ended, 'streamscope recover' on this file may add more.");
+    trace_note(trace, "The recording was cut short, or is still going on.%s",
+               info->spool ? " If it has ended, 'streamscope recover' may add more." : "");
     trace_info(trace)->cut_short = true;
 }
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "analysis/analysis.h"
+#include "analysis/predict.h"
 #include "cli/report/report.h"
 #include "formats/chrome/chrome.h"
 #include "fuzz/fuzz.h"
@@ -33,6 +34,13 @@ static void show(const Trace *trace)
 {
     fuzz_report(trace);
     chrome_write(sink(), trace, NULL);
+    bool *fixed = memory_resize(NULL, (size_t)trace->results.findings.count + 1, sizeof *fixed);
+    for (Id id = 0; id <= trace->results.findings.count; id++)
+        fixed[id] = id > 0;
+    Prediction prediction;
+    predict_timeline(&prediction, trace, fixed);
+    predict_free(&prediction);
+    free(fixed);
 }
 
 static void check_round_trip(const Trace *trace)
@@ -50,15 +58,15 @@ static void check_round_trip(const Trace *trace)
 
 void fuzz_exercise(Trace *trace)
 {
-    enum { ROUND_TRIP_ONE_IN = 16 }; /* it takes far longer than the rest */
+    enum { ROUND_TRIP_ONE_IN = 64 }; /* it takes far longer than the rest */
     if (trace_info(trace)->analysed)
         show(trace);
     analysis_run(trace);
     show(trace);
     uint64_t dice = trace->texts.count;
     TABLE_EACH (op, trace->ops)
-        dice += (uint64_t)trace->ops.rows[op].end_ns / 3;
-    if (dice % ROUND_TRIP_ONE_IN == 0)
+        dice = dice * 31 + (uint64_t)trace->ops.rows[op].end_ns + trace_op_form(trace, op)->stream;
+    if (dice / 2 % ROUND_TRIP_ONE_IN == 0)
         check_round_trip(trace);
 
     Trace parts[2] = {*trace}, merged;

@@ -21,7 +21,7 @@ BUILD = ROOT / "build-fuzz"
 
 def seed_trace(corpus: Path) -> None:
     for shape in "mixed", "races", "findings", "processes", "nesting":
-        path = corpus / shape
+        path = corpus / f"seed-{shape}"
         subprocess.run([BUILD / "tests/bin/synthesize", path, "--count", "60", "--shape", shape],
                        check=True, capture_output=True)
         with closing(sqlite3.connect(path)) as db:
@@ -31,14 +31,19 @@ def seed_trace(corpus: Path) -> None:
 
 
 def seed_nsys(corpus: Path) -> None:
-    nsys_pipeline().save(corpus / "pipeline")
+    nsys_pipeline().save(corpus / "seed-pipeline")
 
 
 def seed_kineto(corpus: Path) -> None:
-    (corpus / "steps").write_text(json.dumps(kineto_steps()))
+    (corpus / "seed-steps").write_text(json.dumps(kineto_steps()))
 
 
-SEEDS = {"trace": seed_trace, "nsys": seed_nsys, "kineto": seed_kineto}
+def seed_analysis(corpus: Path) -> None:
+    for shape in range(4):
+        (corpus / f"seed-{shape}").write_bytes(bytes([shape]).ljust(100, b"\0"))
+
+
+SEEDS = {"analysis": seed_analysis, "trace": seed_trace, "nsys": seed_nsys, "kineto": seed_kineto}
 
 
 def fuzz(target: str, seconds: int) -> bool:
@@ -46,9 +51,10 @@ def fuzz(target: str, seconds: int) -> bool:
     if not corpus.exists():
         corpus.mkdir(parents=True)
         SEEDS[target](corpus)
-    largest = max(path.stat().st_size for path in corpus.iterdir())
+    most = max(path.stat().st_size for path in corpus.glob("seed-*")) * 3 // 2
     return subprocess.run([BUILD / f"tests/bin/fuzz_{target}", corpus, f"-max_total_time={seconds}",
-                           f"-max_len={largest + 4096}", "-timeout=10", "-rss_limit_mb=2048"],
+                           f"-max_len={most}", "-len_control=0", "-timeout=10",
+                           "-rss_limit_mb=2048"],
                           cwd=corpus.parent).returncode == 0
 
 

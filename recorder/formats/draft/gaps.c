@@ -14,8 +14,7 @@ static void note_sites(Trace *trace)
     else if (has[SITE_NATIVE])
         trace_note(trace, "The file's call stacks name functions, but not source lines.");
     else
-        trace_note(trace, "The file has no call stacks, so a place is named by its operator, its "
-                          "range or the kernel next to it.");
+        trace_note(trace, "The file has no call stacks, so findings have no source lines.");
 }
 
 static void note_calls(Trace *trace)
@@ -73,8 +72,6 @@ void gaps_note(const Draft *draft)
                              : "ProfilerActivity.CUDA among the activities");
         return;
     }
-    trace_note(trace, "Imported from %s; 'streamscope record' sees more.",
-               from_nsys ? "Nsight Systems" : "PyTorch's profiler");
     note_sites(trace);
     note_calls(trace);
     note_ops(trace);
