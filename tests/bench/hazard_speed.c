@@ -99,8 +99,8 @@ static void measure(const char *name, void (*take_turn)(Id), Id op_count)
     graph_build(&graph, trace);
     double built = cpu_seconds();
     hazards_find(trace, &graph);
-    printf("%-9s %9u calls  graph %5.2f s  hazards %5.2f s  %u instances%s\n", name,
-           trace->calls.count, built - start, cpu_seconds() - built, trace->results.instances.count,
+    printf("%-9s %9u calls  graph %5.2f s  hazards %5.2f s  %u findings%s\n", name,
+           trace->calls.count, built - start, cpu_seconds() - built, trace->results.findings.count,
            trace->notes.count ? ", cut short" : "");
     graph_free(&graph);
 }

@@ -9,6 +9,8 @@
 #include "base/units.h"
 #include "trace/names.h"
 
+enum { INSTANCE_LIMIT = 100 * 1000 }; /* kept for one finding; its count goes on */
+
 void hunt_begin(Hunt *hunt, Trace *trace, const Graph *graph)
 {
     *hunt = (Hunt){.trace = trace,
@@ -96,15 +98,17 @@ bool hunt_add(Hunt *hunt, Rule rule, Confidence confidence, Instance instance)
         map_put(&hunt->findings, key, instance.finding);
     }
 
-    const Op *op = &trace->ops.rows[instance.op];
-    const Call *call = &trace->calls.rows[instance.call];
-    instance.start_ns = instance.op ? op->start_ns : call->start_ns;
-    instance.end_ns = instance.op ? op->end_ns : call->end_ns;
-    fresh.worst = TABLE_ADD(trace->results.instances, instance);
-
     Finding *finding = &trace->results.findings.rows[instance.finding];
     fresh.count = ++finding->count;
-    if (fresh.count > 1 && confidence >= finding->confidence)
+    bool stands_for_it = fresh.count == 1 || confidence < finding->confidence;
+    if (stands_for_it || fresh.count <= INSTANCE_LIMIT) {
+        const Op *op = &trace->ops.rows[instance.op];
+        const Call *call = &trace->calls.rows[instance.call];
+        instance.start_ns = instance.op ? op->start_ns : call->start_ns;
+        instance.end_ns = instance.op ? op->end_ns : call->end_ns;
+        fresh.worst = TABLE_ADD(trace->results.instances, instance);
+    }
+    if (!stands_for_it)
         return false;
     *finding = fresh;
     hunt->described = instance.finding;

@@ -30,8 +30,8 @@ typedef struct {
 typedef struct {
     Id first_step, first_touch;
     Id second_step, second_touch;
-    bool is_partial; /* of a kernel with a footprint that is only part of an allocation */
-} Race;
+    bool is_partial; /* the footprint is only part of an allocation */
+} KernelRace;
 
 typedef struct {
     Hunt *hunt;
@@ -42,7 +42,8 @@ typedef struct {
     Clocks *clocks;
     int64_t now_ns;
     uint64_t looks, look_limit;
-    ARRAY(Race) races;
+    ARRAY(KernelRace) kernel_races;
+    uint64_t last_reported;
     Map last_kernels;    /* from a pointer to the last use of it by a kernel */
     Map shared_pointers; /* those that unordered kernels were given */
 
@@ -135,6 +136,22 @@ static bool spans_block(const Detector *d, const RaceSide *side, const Allocatio
                      side->access->height >= made->height && side->access->depth >= made->depth;
 }
 
+/* Counts a call once, however many of one line's calls it races with. */
+static void report(Detector *d, const RaceSide *first, const RaceSide *second,
+                   Confidence confidence)
+{
+    uint64_t key = map_pair(second->call, trace_call_site(d->trace, first->call));
+    if (key == d->last_reported)
+        return;
+    d->last_reported = key;
+    Instance instance = {
+        .op = second->op, .call = second->call, .other_op = first->op, .other_call = first->call};
+    if (hunt_add(d->hunt, RULE_RACE, confidence, instance)) {
+        race_describe(d->hunt, first, second);
+        hunt_describe(d->hunt);
+    }
+}
+
 /* Returns whether the earlier use is still of interest. */
 static bool judge_unordered(Detector *d, const UseState *state, Place place)
 {
@@ -153,7 +170,12 @@ static bool judge_unordered(Detector *d, const UseState *state, Place place)
         d->uses.uses.items[d->uses.touches.items[state->touch].use].has_twin = true;
         d->uses.uses.items[d->uses.touches.items[d->touch].use].has_twin = true;
     } else if (!may_be_gated(d, &first, &second) && !is_librarys_own(d, &first, &second, block)) {
-        ARRAY_PUSH(d->races, (Race){state->step - 1, state->touch, d->step, d->touch, is_partial});
+        if (use_is_kernels(kernel->use))
+            ARRAY_PUSH(d->kernel_races,
+                       (KernelRace){state->step - 1, state->touch, d->step, d->touch, is_partial});
+        else
+            report(d, &first, &second,
+                   hunt_lost_records(d->hunt) ? CONFIDENCE_POSSIBLE : CONFIDENCE_CERTAIN);
         d->race_count++;
     }
     return true;
@@ -319,34 +341,18 @@ static void check_steps(Detector *d)
     }
 }
 
-/* Waits until the end, since a later kernel may show that a pointer is shared. */
-static void report_races(Detector *d)
+/* These wait until the end, since later work may show that they are harmless. */
+static void report_kernel_races(Detector *d)
 {
-    Instance last = {0};
-    Confidence last_confidence = CONFIDENCE_CERTAIN;
-    for (size_t i = 0; i < d->races.count; i++) {
-        const Race *race = &d->races.items[i];
+    for (size_t i = 0; i < d->kernel_races.count; i++) {
+        const KernelRace *race = &d->kernel_races.items[i];
         RaceSide first = side_of(d, race->first_step, race->first_touch);
         RaceSide second = side_of(d, race->second_step, race->second_touch);
         const MemoryUse *kernel = use_is_kernels(first.use) ? first.use : second.use;
-        Confidence confidence = use_is_kernels(kernel) || hunt_lost_records(d->hunt)
-                                    ? CONFIDENCE_POSSIBLE
-                                    : CONFIDENCE_CERTAIN;
-        bool repeats =
-            second.call == last.call && confidence == last_confidence &&
-            trace_call_site(d->trace, first.call) == trace_call_site(d->trace, last.other_call);
-        bool is_harmless =
+        bool sees_either =
             kernel->kind == USE_KERNEL_READ && (first.use->has_twin || second.use->has_twin);
-        if (repeats || is_harmless ||
-            (race->is_partial && map_get(&d->shared_pointers, kernel->start)))
-            continue;
-        last = (Instance){
-            .op = second.op, .call = second.call, .other_op = first.op, .other_call = first.call};
-        last_confidence = confidence;
-        if (hunt_add(d->hunt, RULE_RACE, confidence, last)) {
-            race_describe(d->hunt, &first, &second);
-            hunt_describe(d->hunt);
-        }
+        if (!sees_either && !(race->is_partial && map_get(&d->shared_pointers, kernel->start)))
+            report(d, &first, &second, CONFIDENCE_POSSIBLE);
     }
 }
 
@@ -361,9 +367,9 @@ void race_find(Hunt *hunt)
         check_steps(&d);
         clocks_destroy(d.clocks);
         free(d.states);
-        report_races(&d);
+        report_kernel_races(&d);
     }
-    free(d.races.items);
+    free(d.kernel_races.items);
     map_free(&d.last_kernels);
     map_free(&d.shared_pointers);
     uses_free(&d.uses);
