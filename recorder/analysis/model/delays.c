@@ -23,6 +23,7 @@ typedef struct {
     ARRAY(Runner) running; /* in order of arrival */
     double load;
     int64_t now_ns;
+    int64_t busy_since_ns;
     Id last_op;       /* to end */
     double last_load; /* just before that */
 } Usage;
@@ -36,6 +37,7 @@ typedef struct {
     Map channels;        /* from a hardware queue to the last operation that started in it */
     Id *context_streams; /* how many of each context's streams have operations */
     bool *unbound_waits; /* by process: it waits for events in streams that the trace omits */
+    bool exempted;       /* some operation, in this pass */
 } Sweep;
 
 static const Demand *demand_of(const Sweep *s, Id op)
@@ -79,6 +81,7 @@ static void end_op(Sweep *s, Id op)
     OpTiming *timing = &s->model->ops[op];
     double length_ns = (double)(s->trace->ops.rows[op].end_ns - model_op_begin(s->model, op));
     timing->exempt = runner->lost_ns > 0.95 * length_ns;
+    s->exempted |= timing->exempt;
     if (!timing->exempt)
         timing->work_ns -= (float)runner->lost_ns;
     usage->last_op = op;
@@ -92,7 +95,12 @@ static void blame(Sweep *s, Id op, Cause cause, Id holder)
 {
     s->model->ops[op].delay_cause = (uint8_t)cause;
     s->model->ops[op].holder = holder;
-    s->model->outside_edges |= model_delay_is_an_edge(&s->model->ops[op]);
+}
+
+static int64_t release_time(const Sweep *s, Id pool)
+{
+    return s->model->machine.pools.rows[pool].kind == POOL_CALLBACKS ? CALLBACK_RELEASE_NS
+                                                                     : RELEASE_NS;
 }
 
 static bool blame_pool(Sweep *s, Id op, int64_t ready_ns, int64_t begin_ns)
@@ -107,10 +115,9 @@ static bool blame_pool(Sweep *s, Id op, int64_t ready_ns, int64_t begin_ns)
     PoolKind kind = s->model->machine.pools.rows[demand->pool].kind;
     int64_t freed_ns = s->trace->ops.rows[usage->last_op].end_ns;
     if (usage->last_op && usage->last_load + demand->share > MACHINE_POOL_SIZE &&
-        freed_ns > ready_ns &&
-        begin_ns - freed_ns < (kind == POOL_CALLBACKS ? CALLBACK_RELEASE_NS : RELEASE_NS)) {
+        freed_ns > ready_ns && begin_ns - freed_ns < release_time(s, demand->pool)) {
         blame(s, op, causes[kind], usage->last_op);
-        s->model->ops[op].work_ns += (float)(begin_ns - freed_ns);
+        s->model->ops[op].work_ns += (float)(begin_ns - freed_ns); /* the handover is part of it */
         return true;
     }
     /* A kernel is let in as the last blocks of the one before it drain. */
@@ -175,14 +182,22 @@ static void explain_delay(Sweep *s, Id op, int64_t begin_ns)
 {
     const Demand *demand = demand_of(s, op);
     int64_t ready_ns = begin_ns - (int64_t)s->model->ops[op].delay_ns;
+    /* If its pool stood idle meanwhile, it was not waiting for room but for its turn. */
+    bool had_room = s->pools[demand->pool].busy_since_ns > ready_ns + release_time(s, demand->pool);
     if (demand->staged)
         blame(s, op,
               machine_is_pageable(trace_op_form(s->trace, op)) ? CAUSE_PAGEABLE_COPY
                                                                : CAUSE_HOST_TO_HOST_COPY,
               0);
-    else if (!(demand->pool && blame_pool(s, op, ready_ns, begin_ns)) &&
-             !blame_channel(s, op, ready_ns, begin_ns))
+    else if (!(!had_room && demand->pool && blame_pool(s, op, ready_ns, begin_ns)) &&
+             !blame_channel(s, op, ready_ns, begin_ns) &&
+             !(had_room && blame_pool(s, op, ready_ns, begin_ns)))
         blame_by_time(s, op, ready_ns, begin_ns);
+    OpTiming *timing = &s->model->ops[op];
+    timing->tied = timing->holder &&
+                   (had_room || timing->delay_cause == CAUSE_SHARED_QUEUE ||
+                    timing->delay_cause == CAUSE_EVENT || timing->delay_cause == CAUSE_GRAPH);
+    s->model->outside_edges |= timing->tied;
 }
 
 static void begin_op(Sweep *s, Id op, int64_t begin_ns)
@@ -190,19 +205,39 @@ static void begin_op(Sweep *s, Id op, int64_t begin_ns)
     const OpForm *form = trace_op_form(s->trace, op);
     const Demand *demand = demand_of(s, op);
     Usage *usage = &s->pools[demand->pool];
-    if (s->model->ops[op].delay_ns > 0)
+    s->model->ops[op].work_ns = (float)(s->trace->ops.rows[op].end_ns - begin_ns);
+    if (s->model->ops[op].delay_ns > 0) {
+        blame(s, op, CAUSE_UNKNOWN, 0);
         explain_delay(s, op, begin_ns);
+    }
     if (form->channel)
         map_put(&s->channels, channel_key(s, form), op);
     if (!demand->pool || demand->staged || s->model->machine.pools.rows[demand->pool].roomy)
         return;
-    s->model->ops[op].exempt = usage->running.count == RUNNING_LIMIT;
+    s->model->ops[op].exempt |= usage->running.count == RUNNING_LIMIT;
     if (s->model->ops[op].exempt)
         return;
+    if (!usage->running.count &&
+        begin_ns - s->trace->ops.rows[usage->last_op].end_ns >= release_time(s, demand->pool))
+        usage->busy_since_ns = begin_ns;
     advance(s, demand->pool, begin_ns);
     ARRAY_PUSH(usage->running, (Runner){op, demand->share, 0});
     usage->load += demand->share;
     heap_push(&s->ends, s->trace->ops.rows[op].end_ns, op);
+}
+
+static void sweep(Sweep *s, const SortItem *begins)
+{
+    map_free(&s->channels);
+    TABLE_EACH (pool, s->model->machine.pools)
+        s->pools[pool].now_ns = s->pools[pool].busy_since_ns = s->pools[pool].last_op = 0;
+    for (Id i = 0; i < s->trace->ops.count; i++) {
+        while (s->ends.count && s->ends.items[0].key <= begins[i].key)
+            end_op(s, heap_pop(&s->ends).id);
+        begin_op(s, begins[i].id, begins[i].key);
+    }
+    while (s->ends.count)
+        end_op(s, heap_pop(&s->ends).id);
 }
 
 static void survey(Sweep *s)
@@ -236,18 +271,13 @@ void delays_explain(Model *model, Endings *endings)
                .unbound_waits = memory_zeroed((size_t)trace->processes.count + 1, sizeof(bool))};
     survey(&s);
     SortItem *begins = memory_resize(NULL, trace->ops.count, sizeof *begins);
-    TABLE_EACH (op, trace->ops) {
+    TABLE_EACH (op, trace->ops)
         begins[op - 1] = (SortItem){model_op_begin(model, op), op};
-        model->ops[op].work_ns = (float)(trace->ops.rows[op].end_ns - begins[op - 1].key);
-    }
     sort_items(begins, trace->ops.count);
-    for (Id i = 0; i < trace->ops.count; i++) {
-        while (s.ends.count && s.ends.items[0].key <= begins[i].key)
-            end_op(&s, heap_pop(&s.ends).id);
-        begin_op(&s, begins[i].id, begins[i].key);
-    }
-    while (s.ends.count)
-        end_op(&s, heap_pop(&s.ends).id);
+    sweep(&s, begins);
+    /* The others did not lose the time that the exempt ones seemed to take from them. */
+    if (s.exempted)
+        sweep(&s, begins);
     free(begins);
     TABLE_EACH (pool, model->machine.pools)
         free(s.pools[pool].running.items);

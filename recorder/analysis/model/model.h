@@ -34,6 +34,7 @@ typedef struct {
     uint8_t after : 2;   /* Engine of the predecessor that `order_lag_ns` is for */
     bool queued : 1;     /* its predecessors set its start, not its call */
     bool exempt : 1;     /* it ran although its pool was full, so it needs none */
+    bool tied : 1;       /* it waited for `holder` itself, not for room in a pool */
     bool visited : 1;
 } OpTiming;
 
@@ -104,13 +105,6 @@ static inline int64_t model_op_begin(const Model *model, Id op)
 {
     const Op *rows = model->trace->ops.rows;
     return MIN(MAX(rows[op].start_ns, rows[model->ops[op].blocker].end_ns), rows[op].end_ns);
-}
-
-/* Whether it waited for its holder itself, and not for a pool that the holder happened to use. */
-static inline bool model_delay_is_an_edge(const OpTiming *timing)
-{
-    return timing->delay_cause == CAUSE_SHARED_QUEUE || timing->delay_cause == CAUSE_EVENT ||
-           timing->delay_cause == CAUSE_GRAPH;
 }
 
 /* For an operation with CAUSE_DEFAULT_STREAM: the call on the legacy stream that it waited at. */

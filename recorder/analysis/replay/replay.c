@@ -274,14 +274,15 @@ static inline void run_op(Replay *r, Id node, Id op)
     int64_t ready_ns = ready_time(r, node, op, fixes);
     const Demand *demand = &r->model->machine.demands[row->form];
     bool staged = demand->staged && !(fixes & (FIX_PIN | FIX_UNBLOCK));
-    if (timing->delay_ns > 0 && model_delay_is_an_edge(timing) && !(fixes & FIX_OWN_QUEUE)) {
+    if (timing->tied && !(fixes & FIX_OWN_QUEUE)) {
         Id obstacle = outside_obstacle(r, node, timing->holder);
         if (obstacle && must_wait(r, node, obstacle))
             return;
         int64_t lag_ns = model_op_begin(r->model, op) - r->trace->ops.rows[timing->holder].end_ns;
         ready_ns = obstacle ? MAX(ready_ns, machine_later(r->times[obstacle], (double)lag_ns))
                             : machine_later(ready_ns, timing->delay_ns);
-    } else if (timing->delay_ns > 0 && (timing->delay_cause == CAUSE_UNKNOWN || staged)) {
+    } else if (timing->delay_ns > 0 &&
+               (timing->delay_cause == CAUSE_UNKNOWN || staged || timing->exempt)) {
         ready_ns = machine_later(ready_ns, timing->delay_ns);
     }
     double work_ns = work_time(r, op, fixes);
@@ -312,7 +313,7 @@ static void find_outside_obstacles(Replay *r)
         return;
     bool *wanted = memory_zeroed((size_t)r->trace->ops.count + 1, sizeof *wanted);
     TABLE_EACH (op, r->trace->ops)
-        wanted[model_delay_is_an_edge(&model->ops[op]) ? model->ops[op].holder : 0] = true;
+        wanted[model->ops[op].tied ? model->ops[op].holder : 0] = true;
     TABLE_EACH (call, r->trace->calls)
         wanted[model->calls[call].inferred ? model->calls[call].blocker : 0] = true;
     for (Id node = 1; node <= r->graph->count; node++)

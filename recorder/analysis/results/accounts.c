@@ -139,13 +139,15 @@ void accounts_write(Trace *trace, const Plan *plan)
         first_slowdown = first_slowdown ? first_slowdown : finding;
         Account *account = &accounts[suspects[finding]];
         Id first = next;
+        int64_t held_ns = 0;
         for (; next < results->holdups.count && holdups[next].key >> 32 == finding; next++)
-            account->held_ns =
-                MIN(account->held_ns + results->holdups.rows[holdups[next].id].held_ns,
-                    TRACE_TIME_LIMIT_NS);
+            held_ns = MIN(held_ns + results->holdups.rows[holdups[next].id].held_ns, INT64_MAX / 2);
         text_clear(&streams);
         name_streams(&streams, trace, holdups + first, next - first);
-        account->streams = text_string(&streams);
+        if (next > first)
+            text_printf(&streams, next - first > 1 ? " for about %s each" : " for %s",
+                        units_duration(held_ns / (next - first)).text);
+        account->holdup = text_string(&streams);
         account->plan = plan;
         account->suspect = &plan->suspects.rows[suspects[finding]];
         write_account(trace, account, first_slowdown);

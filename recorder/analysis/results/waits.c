@@ -85,7 +85,8 @@ static void hold_up_next(Ledger *ledger, Id thread, Id stream)
     const Trace *trace = ledger->trace;
     const Wait *wait = &trace->results.waits.rows[ledger->blocked_in[thread]];
     int64_t idle_since_ns = trace->ops.rows[ledger->last_ops[stream]].end_ns;
-    if (wait->end_ns - MAX(wait->start_ns, idle_since_ns) <= MODEL_LATE_NS * 5)
+    if (trace->streams.rows[stream].kind == STREAM_LEGACY ||
+        wait->end_ns - MAX(wait->start_ns, idle_since_ns) <= MODEL_LATE_NS)
         return;
     hold_up(ledger, wait->finding, stream, wait->end_ns - MAX(wait->start_ns, idle_since_ns));
     ledger->blocked_in[thread] = 0;

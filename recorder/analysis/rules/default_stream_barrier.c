@@ -1,6 +1,5 @@
 /* A call on the legacy stream waits for all blocking streams, and they wait for it. */
 #include "analysis/rules/rules.h"
-#include "base/units.h"
 
 typedef struct {
     uint32_t movable, staying;
@@ -126,9 +125,9 @@ static void describe(const Account *account, Text *message, Text *fix)
                     account->times);
     else
         text_printf(message, "%s ran on the default stream %s.", account->api, account->times);
-    if (*account->streams)
-        text_printf(message, " It waited for the blocking streams, and held up %s for %s in all.",
-                    account->streams, units_duration(account->held_ns).text);
+    if (*account->holdup)
+        text_printf(message, " It waited for the blocking streams, and held up %s.",
+                    account->holdup);
     else
         text_add(message, " It waits for every blocking stream, and then holds them all up.");
     if (account->unsure)

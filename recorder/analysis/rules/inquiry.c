@@ -42,7 +42,7 @@ static void follow_threads(Inquiry *inquiry)
         }
         spot->recurs |= kernels != spot->kernels_before;
         spot->several_streams |= stream != spot->stream;
-        kernels += form->kind == CALL_LAUNCH || form->kind == CALL_GRAPH_LAUNCH;
+        kernels += (form->kind == CALL_LAUNCH || form->kind == CALL_GRAPH_LAUNCH) && !form->result;
     }
     free(lasts);
 }
@@ -94,7 +94,9 @@ void inquiry_free(Inquiry *inquiry)
     free(inquiry->working_streams);
 }
 
-static void charge(Suspect *suspect, Id call, Rule rule, int64_t cost_ns, Confidence confidence)
+/* The call with the greatest `weight_ns` stands for the suspect. */
+static void charge(Suspect *suspect, Id call, Rule rule, int64_t cost_ns, int64_t weight_ns,
+                   Confidence confidence)
 {
     /* A mistake that another hides costs nothing yet, but still counts for its rule. */
     cost_ns = MAX(cost_ns, 0) + 1;
@@ -102,8 +104,8 @@ static void charge(Suspect *suspect, Id call, Rule rule, int64_t cost_ns, Confid
     suspect->rule_costs_ns[rule] = MIN(suspect->rule_costs_ns[rule] + cost_ns, TRACE_TIME_LIMIT_NS);
     if (suspect->rule_costs_ns[rule] > suspect->rule_costs_ns[suspect->rule])
         suspect->rule = rule;
-    if (cost_ns > suspect->worst_ns) {
-        suspect->worst_ns = cost_ns;
+    if (weight_ns >= suspect->worst_ns) {
+        suspect->worst_ns = weight_ns + 1;
         suspect->worst = call;
     }
     suspect->confidence = MAX(suspect->confidence, confidence);
@@ -125,7 +127,7 @@ void inquiry_accuse(Inquiry *inquiry, Id call, Rule rule, unsigned fixes, int64_
     treatment->suspect = spot->suspect;
     treatment->fixes |= (uint16_t)fixes;
     treatment->instance = true;
-    charge(suspect, call, rule, cost_ns, confidence);
+    charge(suspect, call, rule, cost_ns, MAX(cost_ns, 0), confidence);
 }
 
 void inquiry_accuse_program(Inquiry *inquiry, Id call, Rule rule, unsigned fixes, int64_t cost_ns,
@@ -140,7 +142,14 @@ void inquiry_accuse_program(Inquiry *inquiry, Id call, Rule rule, unsigned fixes
     suspect->count += !(treatment->program_instance & fixes);
     treatment->fixes |= (uint16_t)fixes;
     treatment->program_instance = (treatment->program_instance | fixes) & 0x7fff;
-    charge(suspect, call, rule, cost_ns, confidence);
+
+    /* It is reported at its costliest spot, if possible one that has no finding of its own. */
+    Spot *spot = inquiry_spot(inquiry, call);
+    if (spot->program_suspect != plan->whole_program[rule])
+        spot->program_cost_ns = 0;
+    spot->program_suspect = plan->whole_program[rule];
+    spot->program_cost_ns = MIN(spot->program_cost_ns + MAX(cost_ns, 1), TRACE_TIME_LIMIT_NS);
+    charge(suspect, call, rule, cost_ns, spot->suspect ? 0 : spot->program_cost_ns, confidence);
 }
 
 void inquiry_include(Inquiry *inquiry, Id call, Id other, unsigned fixes)

@@ -14,6 +14,8 @@ typedef struct {
     uint32_t count;
     uint32_t kernels_before; /* launched before its first call */
     Id stream;
+    Id program_suspect;      /* the last to accuse a call here, and */
+    int64_t program_cost_ns; /* the cost here */
     bool recurs;          /* with kernels launched in between, so it is no start-up or tear-down */
     bool several_streams; /* its calls name more than one */
 } Spot;

@@ -31,6 +31,14 @@ static bool *find_reuse(const Inquiry *inquiry)
     return reuses;
 }
 
+static bool is_awaited_at_once(const Inquiry *inquiry, Id call)
+{
+    Id next = inquiry->next[call], stream = model_stream(inquiry->model, next);
+    return model_is_sync(trace_call_form(inquiry->trace, next)) &&
+           (inquiry->model->wiring[next].wait != HOST_WAITS_STREAM || !stream ||
+            stream == model_stream(inquiry->model, call));
+}
+
 /* Pinning takes longer than the copy that it speeds up, so it must be repaid: by using the memory
  * again, or by the overlap that the program asked for. */
 static bool repays_pinning(const Inquiry *inquiry, Id call, const OpForm *work, bool reused)
@@ -39,7 +47,7 @@ static bool repays_pinning(const Inquiry *inquiry, Id call, const OpForm *work, 
     bool async = trace_call_form(inquiry->trace, call)->flags & CALL_ASYNC;
     if (spot->recurs)
         return reused || async;
-    if (!async || model_is_sync(trace_call_form(inquiry->trace, inquiry->next[call])))
+    if (!async || is_awaited_at_once(inquiry, call))
         return false;
     return spot->several_streams ||
            (inquiry_goes_elsewhere(inquiry, call, work->stream) &&
@@ -66,8 +74,10 @@ static void examine_upload(Inquiry *inquiry, Id call, Id op)
 static void examine_download(Inquiry *inquiry, Id call, Id op)
 {
     const OpForm *work = trace_op_form(inquiry->trace, op);
+    const Suspect *suspect = &inquiry->plan->suspects.rows[inquiry_spot(inquiry, call)->suspect];
+    bool ends_loop = suspect->fixes & FIX_UNBLOCK && !inquiry_own_sync(inquiry, call);
     bool asked = !(trace_call_form(inquiry->trace, call)->flags & CALL_ASYNC) ||
-                 model_is_sync(trace_call_form(inquiry->trace, inquiry->next[call]));
+                 (is_awaited_at_once(inquiry, call) && !ends_loop);
     bool small = work->bytes <= SMALL_COPY_BYTES;
     if (asked && !small)
         inquiry_accuse(inquiry, call, RULE_PAGEABLE_COPY, FIX_PIN, inquiry_op_ns(inquiry, op),
@@ -144,7 +154,7 @@ static void describe(const Account *account, Text *message, Text *fix)
     rules_add_holdup(account, message);
     PinnedSpeed pinned = plan_pinned_speed(account->plan, account->work);
     double speed = (double)account->bytes / (double)MAX(account->work_ns, 1);
-    if (account->work->bytes > SMALL_COPY_BYTES && speed < pinned.bytes_per_ns)
+    if (account->work->bytes > SMALL_COPY_BYTES && speed < pinned.bytes_per_ns * 0.75)
         text_printf(message, " It ran at %.1f GB/s; pinned it would reach %.0f, %s.", speed,
                     pinned.bytes_per_ns, sources[pinned.source]);
     if (account->unsure && !up)

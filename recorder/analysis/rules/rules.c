@@ -81,7 +81,6 @@ void rules_free_plan(Plan *plan)
 
 void rules_add_holdup(const Account *account, Text *message)
 {
-    if (*account->streams)
-        text_printf(message, " That held up %s for %s in all.", account->streams,
-                    units_duration(account->held_ns).text);
+    if (*account->holdup)
+        text_printf(message, " That held up %s.", account->holdup);
 }

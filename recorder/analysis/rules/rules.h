@@ -17,13 +17,13 @@ typedef struct {
     const char *api;
     const char *library; /* "" if the user made the call */
     Framework framework;
-    bool unsure;         /* the rule itself found it only possible */
-    const char *times;   /* "once", "16 times" */
-    const char *streams; /* that it held up: "streams 13-16"; "" if none */
-    int64_t held_ns;     /* summed over those streams */
-    int64_t blocked_ns;  /* that the host spent in its calls, and in those that go with them */
-    uint64_t bytes;      /* that its operations moved */
-    int64_t work_ns;     /* that they took */
+    bool unsure;        /* the rule itself found it only possible */
+    const char *times;  /* "once", "16 times" */
+    const char *holdup; /* "streams 13-16 for about 6.02 ms each"; "" if it held up none */
+
+    int64_t blocked_ns; /* that the host spent in its calls, and in those that go with them */
+    uint64_t bytes;     /* that its operations moved */
+    int64_t work_ns;    /* that they took */
 } Account;
 
 typedef struct {
@@ -43,7 +43,7 @@ const SlowdownRule *rules_get(Rule rule);
 void rules_make_plan(Plan *plan, const Model *model);
 void rules_free_plan(Plan *plan);
 
-/* Adds " That held up streams 13-16 for 24.1 ms in all.", if it held up any. */
+/* Adds " That held up stream 13 for 6.02 ms.", if it held up any. */
 void rules_add_holdup(const Account *account, Text *message);
 
 #endif
