@@ -6,6 +6,7 @@
 #include "state/commands.h"
 #include "state/panes.h"
 #include "state/select.h"
+#include "trace/slice.h"
 
 enum { LEAST_SIDE_PT = 200, MOST_SIDE_PT = 8192 };
 
@@ -64,12 +65,7 @@ static bool parse_scale(Options *options, const char *text, Error *err)
 static bool parse_range(Options *options, const char *text, Error *err)
 {
     Span *range = &options->range;
-    char *start = memory_copy_text(text), *end = start;
-    *range = (Span){0, INT64_MAX};
-    strsep(&end, ":");
-    options->has_range = end && (!*start || units_parse_duration(start, 0, &range->start_ns)) &&
-                         (!*end || units_parse_duration(end, 0, &range->end_ns));
-    free(start);
+    options->has_range = slice_parse_span(text, &range->start_ns, &range->end_ns);
     if (!options->has_range)
         options->only = text;
     return !options->has_range || span_length(*range) > 0 ||

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 State = dict[str, Any]
-PATIENCE_S = 120
+PATIENCE_S = 60
 
 
 class Desktop:

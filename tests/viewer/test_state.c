@@ -166,7 +166,7 @@ TEST(a_range_counts_only_what_is_inside)
     assert_details("Range of 2.00 ms");
     assert_details("GPU busy: 1.52 ms");
     assert_details("Overlap: 500 us");
-    assert_details("second: 1.52 ms in 1\nloose: 500 us in 1");
+    assert_details("second: 1 × 1.52 ms = 1.52 ms\nloose: 1 × 500 us");
 }
 
 TEST(start_up_is_left_out_and_overlapping_kernels_get_rows)
@@ -190,7 +190,19 @@ TEST(start_up_is_left_out_and_overlapping_kernels_get_rows)
 TEST(a_hazard_marks_both_sides_however_far_out)
 {
     Trace trace;
-    synthetic_generate(&trace, SHAPE_RACES, 2, 1);
+    sketch_init(&trace);
+    Access written = {0x1000, 4096, 1, 1, .kind = ACCESS_WRITE, .memory = MEMORY_DEVICE};
+    for (int64_t i = 0; i < 2; i++) {
+        CallForm form = {.kind = CALL_MEMSET,
+                         .flags = CALL_ASYNC,
+                         .stream = sketch_stream(&trace, STREAM_NON_BLOCKING),
+                         .first_access = trace_intern_accesses(&trace, &written, 1),
+                         .access_count = 1};
+        Id call = sketch_call(&trace, "cudaMemsetAsync", 20 + (uint32_t)i, form, i * 10 * US,
+                              (i * 10 + 4) * US);
+        sketch_op(&trace, "memset", call, (OpForm){.kind = OP_MEMSET, .bytes = 4096},
+                  (i * 10 + 5) * US, (i * 10 + 7) * US);
+    }
     launch(&trace, SKETCH_LEGACY, "much_later", 9000LL * MS, 9001LL * MS, 9002LL * MS);
     show(&trace);
     press("0");
@@ -258,6 +270,28 @@ TEST(an_sql_row_leads_to_its_own_kind_of_item)
         if (!item_equal(app.selected, cases[i].item))
             fail_msg("%s: %d %u", cases[i].sql, app.selected.kind, app.selected.id);
     }
+}
+
+TEST(long_names_keep_what_tells_them_apart)
+{
+    static const char *const names[][2] = {
+        {"void "
+         "cutlass::Kernel<cutlass_80_tensorop_s1688gemm>(cutlass_80_tensorop_s1688gemm::Params)",
+         "Kernel<cutlass_80_tensorop_s1688gemm>"},
+        {"void at::native::elementwise<4, at::native::CUDAFunctor_add<float>, Array<char*, 3> "
+         ">(int)",
+         "elementwise<CUDAFunctor_add>"},
+        {"void scale<unsigned int, (anonymous namespace)::Mode>(SomeLongParameter*)", "scale"},
+        {"größe_行列", "größe_行列"},
+    };
+    Trace trace;
+    sketch_init(&trace);
+    for (int64_t i = 0; i < (int64_t)COUNT_OF(names); i++)
+        launch(&trace, SKETCH_LEGACY, names[i][0], i * MS, i * MS + 10 * US, (i + 1) * MS);
+    show(&trace);
+    for (Id op = 1; op <= COUNT_OF(names); op++)
+        assert_string_equal(timeline_short_name(app_timeline(&app), item_of(op, 0)),
+                            names[op - 1][1]);
 }
 
 TEST(a_field_edits_whole_characters)
@@ -369,6 +403,7 @@ int main(void)
         cmocka_unit_test(a_hazard_marks_both_sides_however_far_out),
         cmocka_unit_test(search_visits_every_match_once_in_order),
         cmocka_unit_test(an_sql_row_leads_to_its_own_kind_of_item),
+        cmocka_unit_test(long_names_keep_what_tells_them_apart),
         cmocka_unit_test(a_field_edits_whole_characters),
         cmocka_unit_test(a_dropped_file_replaces_or_joins_and_a_bad_one_loses_nothing),
         cmocka_unit_test(each_key_has_one_command_and_the_manual_lists_it),

@@ -30,6 +30,14 @@ Rect canvas_clip(Canvas *canvas, Rect rect)
     return old;
 }
 
+Color canvas_color_at(const Canvas *canvas, int x, int y)
+{
+    Rect clip = canvas->clip;
+    return rect_is_empty(clip) ? 0
+                               : *pixel_at(canvas, CLAMP(x, clip.x, rect_right(clip) - 1),
+                                           CLAMP(y, clip.y, rect_bottom(clip) - 1));
+}
+
 void canvas_fill(Canvas *canvas, Rect rect, Color color)
 {
     rect = rect_intersect(rect, canvas->clip);

@@ -41,6 +41,9 @@ static inline Color color_mix(Color from, Color to, unsigned amount)
 /* Narrows the clip to `rect`. Returns the old one, to assign back. */
 Rect canvas_clip(Canvas *canvas, Rect rect);
 
+/* Of the nearest pixel within the clip. */
+Color canvas_color_at(const Canvas *canvas, int x, int y);
+
 void canvas_fill(Canvas *canvas, Rect rect, Color color);
 void canvas_rounded(Canvas *canvas, Rect rect, int radius, Color color);
 void canvas_outline(Canvas *canvas, Rect rect, int thickness, Color color);

@@ -1,5 +1,6 @@
 #include "model/answer.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/units.h"
@@ -34,11 +35,20 @@ static void take_row(Answer *answer, Query *query)
     answer->row_count++;
 }
 
+static const char *find_subject(Arena *arena, const char *sql)
+{
+    const char *word = "";
+    for (const char *at = sql; (at = strcasestr(at, "from")); at++)
+        word = isspace((unsigned char)at[4]) ? at + 4 + strspn(at + 4, " \t\r\n") : word;
+    return keep_printf(arena, "%.*s", (int)strcspn(word, " \t\r\n;)"), word);
+}
+
 void answer_run(Answer *answer, Query *query, const char *sql, Progress *progress)
 {
     int64_t start_ns = units_now_ns();
     if (!query_start(query, sql, NULL, progress, &answer->failure))
         return;
+    answer->subject = find_subject(&answer->arena, sql);
     for (int i = 0; i < query_column_count(query); i++) {
         const char *name = keep_text(&answer->arena, query_column_name(query, i));
         ARRAY_PUSH(answer->columns, (AnswerColumn){name, strlen(name), true});
@@ -84,15 +94,28 @@ static Item item_in(const Answer *answer, size_t row, const char *name, ItemKind
     return id > 0 ? (Item){kind, (Id)id} : (Item){0};
 }
 
-static Item op_starting_at(const Timeline *timeline, int64_t start_ns)
+/* Many views have an `id`. Believe it of a row that has the same start and name or, if the answer
+ * has neither, of the view that the query reads. */
+static Item find_owner(const Answer *answer, size_t row, const Timeline *timeline, int64_t start_ns)
 {
-    TABLE_EACH (id, timeline->lanes) {
-        const Track *track = timeline->lanes.rows[id].rows.items;
-        if (timeline->lanes.rows[id].kind != LANE_DEVICE)
-            continue;
-        size_t index = track_first_starting(track, start_ns);
-        if (index < track->ids.count && track_span(track, index).start_ns == start_ns)
-            return item_of(track->ids.items[index], 0);
+    const Trace *trace = &timeline->trace;
+    const struct {
+        const char *view;
+        ItemKind kind;
+        Id count;
+    } views[] = {{"ops", ITEM_OP, trace->ops.count},
+                 {"kernels", ITEM_OP, trace->ops.count},
+                 {"copies", ITEM_OP, trace->ops.count},
+                 {"calls", ITEM_CALL, trace->calls.count},
+                 {"ranges", ITEM_RANGE, trace->ranges.count}};
+    const char *name = text_in(answer, row, "name");
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        Item item = item_in(answer, row, "id", views[i].kind, views[i].count);
+        if (item.kind &&
+            (start_ns >= 0 || name || strcasecmp(answer->subject, views[i].view) == 0) &&
+            (start_ns < 0 || start_ns == timeline_span(timeline, item).start_ns) &&
+            (!name || strncmp(name, timeline_name(timeline, item), ANSWER_CELL_LIMIT_BYTES) == 0))
+            return item;
     }
     return (Item){0};
 }
@@ -104,28 +127,21 @@ Target answer_target(const Answer *answer, size_t row, const Timeline *timeline)
     int64_t end_ns = number_in(answer, row, "end_ns", TRACE_TIME_LIMIT_NS);
     const char *name = text_in(answer, row, "name");
 
-    /* Many views have an `id`: believe it only of a row that has the same start and name. */
-    Item owners[] = {item_in(answer, row, "id", ITEM_OP, trace->ops.count),
-                     item_in(answer, row, "id", ITEM_CALL, trace->calls.count),
-                     item_in(answer, row, "id", ITEM_RANGE, trace->ranges.count)};
-    for (size_t i = 0; i < COUNT_OF(owners); i++)
-        if (owners[i].kind && (start_ns >= 0 || name) &&
-            (start_ns < 0 || start_ns == timeline_span(timeline, owners[i]).start_ns) &&
-            (!name ||
-             strncmp(name, timeline_name(timeline, owners[i]), ANSWER_CELL_LIMIT_BYTES) == 0))
-            return (Target){.item = owners[i]};
+    Item owner = find_owner(answer, row, timeline, start_ns);
+    if (owner.kind)
+        return (Target){.item = owner};
 
     Target target = {.item = item_in(answer, row, "op_id", ITEM_OP, trace->ops.count),
                      .has_span = start_ns >= 0,
                      .span = {start_ns, MAX(end_ns, start_ns)},
                      .name = name};
-    Item starter = start_ns >= 0 ? op_starting_at(timeline, start_ns) : (Item){0};
+    Item starter = start_ns >= 0 ? timeline_op_at(timeline, start_ns) : (Item){0};
     if (!target.item.kind && starter.kind &&
         (end_ns < 0 || end_ns == timeline_span(timeline, starter).end_ns))
         target.item = starter;
     if (!target.item.kind)
         target.item = item_in(answer, row, "call_id", ITEM_CALL, trace->calls.count);
-    if (text_in(answer, row, "rule"))
+    if (text_in(answer, row, "rule") || strcasecmp(answer->subject, "findings") == 0)
         target.finding = (Id)MAX(number_in(answer, row, "id", trace->results.findings.count), 0);
     return target;
 }

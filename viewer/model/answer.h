@@ -20,7 +20,8 @@ typedef struct {
     size_t row_count;
     bool cut_short; /* there were more rows than the limit */
     int64_t took_ns;
-    Error failure; /* empty if it succeeded */
+    const char *subject; /* the word after the last FROM */
+    Error failure;       /* empty if it succeeded */
     Arena arena;
 } Answer;
 

@@ -7,7 +7,7 @@
 #include "trace/labels.h"
 #include "trace/names.h"
 
-enum { EXCERPT_LINES = 2, STACK_LIMIT = 64, WAITS_TOLD = 4 };
+enum { EXCERPT_LINES = 2, STACK_LIMIT = 64, WAITS_TOLD = 4, TOTALS_TOLD = 8 };
 
 static const char *const rule_titles[] = {
     [RULE_DEFAULT_STREAM_BARRIER] = "Default-stream barrier",
@@ -90,7 +90,10 @@ static void add_mention(Text *text, const Timeline *timeline, Item item)
         text_add(text, " on ");
         names_add_stream(text, trace, stream_of(timeline, item));
     }
-    if (trace_call_site(trace, call)) {
+    /* A label made from the neighbouring kernel's name would only repeat it. */
+    const Site *site = &trace->sites.rows[trace_call_site(trace, call)];
+    if (site->file ||
+        (site->function && !text_starts_with(trace_text(trace, site->function), "the "))) {
         text_add(text, " (");
         names_add_site(text, trace, trace_call_site(trace, call));
         text_add(text, ")");
@@ -375,20 +378,41 @@ static void add_trace_facts(Sheet *sheet, const Timeline *timeline)
     sheet_add(sheet, LINE_FACT, "Source", "%s", source_labels[trace_info(trace)->source]);
 }
 
-void describe_trace(Sheet *sheet, const Timeline *timeline, Id finding)
+static void add_totals(Sheet *sheet, const Timeline *timeline)
 {
     const Trace *trace = &timeline->trace;
+    sheet->section = SECTION_SOURCE;
+    if (trace->summary.totals.count)
+        sheet_add(sheet, LINE_HEADING, NULL, "Top operations");
+    for (Id id = 1; id <= MIN(trace->summary.totals.count, TOTALS_TOLD); id++) {
+        const Total *total = &trace->summary.totals.rows[id];
+        const char *name = timeline->short_names[total->name];
+        describe_total(sheet, name ? name : trace_text(trace, total->name), total->time_ns,
+                       total->count);
+    }
+}
+
+void describe_trace(Sheet *sheet, const Timeline *timeline)
+{
+    const Trace *trace = &timeline->trace;
+    const Overview *overview = &trace->summary.overview.rows[trace->summary.overview.count];
+    bool incomplete = trace_info(trace)->cut_short || trace_info(trace)->lost_records;
     sheet_add(sheet, LINE_TITLE, NULL, "Summary");
-    TextId verdict = trace->summary.overview.rows[trace->summary.overview.count].verdict;
-    if (verdict)
-        sheet_add(sheet, LINE_SENTENCE, NULL, "%s", trace_text(trace, verdict));
+    if (overview->verdict)
+        sheet_add(sheet, LINE_SENTENCE, NULL, "%s", trace_text(trace, overview->verdict));
+    if (overview->advice && timeline->listed.count == 0)
+        sheet_add(sheet, LINE_SENTENCE, NULL, "Try: %s", trace_text(trace, overview->advice));
+    sheet_add(sheet, LINE_REMARK, NULL, "Click an operation to see why it started when it did.");
     TABLE_EACH (note, trace->notes)
-        sheet_add(sheet, LINE_SENTENCE, NULL, "%s", trace_text(trace, trace->notes.rows[note].text))
+        sheet_add(sheet, incomplete ? LINE_SENTENCE : LINE_REMARK, NULL, "%s",
+                  trace_text(trace, trace->notes.rows[note].text))
             ->style = STYLE_SLOWDOWN;
-    sheet_add(sheet, LINE_REMARK, NULL,
-              "Click an operation to see why it started when it did. "
-              "Drag along the ruler to measure a range.");
     add_trace_facts(sheet, timeline);
-    add_source(sheet, trace, trace->results.findings.rows[finding].site);
-    add_source(sheet, trace, trace->results.findings.rows[finding].other_site);
+    add_totals(sheet, timeline);
+}
+
+void describe_total(Sheet *sheet, const char *name, int64_t time_ns, uint32_t count)
+{
+    sheet_add(sheet, LINE_FACT, name, "%s × %s = %s", units_count(count).text,
+              units_duration(time_ns / MAX(count, 1)).text, units_duration(time_ns).text);
 }

@@ -22,7 +22,10 @@ void describe_overlap(Text *text, const Timeline *timeline);
 /* The facts, story and source of one item. */
 void describe_item(Sheet *sheet, const Timeline *timeline, Item item, const Links *links);
 
-/* The whole trace, with the source of `finding` if that is not 0. */
-void describe_trace(Sheet *sheet, const Timeline *timeline, Id finding);
+/* The whole trace's verdict, notes and figures. */
+void describe_trace(Sheet *sheet, const Timeline *timeline);
+
+/* A line for all operations of one name. */
+void describe_total(Sheet *sheet, const char *name, int64_t time_ns, uint32_t count);
 
 #endif

@@ -28,20 +28,6 @@ static void copy_program(Trace *to, const Trace *from)
 #undef COPY
 }
 
-/* By site: whether its pageable memory is pinned in the prediction. */
-static bool *find_pinned_sites(const Trace *trace, const bool *fixed)
-{
-    bool *pinned = memory_zeroed(trace->sites.count + 1, sizeof *pinned);
-    TABLE_EACH (id, trace->results.instances) {
-        const Instance *instance = &trace->results.instances.rows[id];
-        Id call = instance->call ? instance->call : trace->ops.rows[instance->op].call;
-        if (fixed[instance->finding] &&
-            trace->results.findings.rows[instance->finding].rule == RULE_PAGEABLE_COPY)
-            pinned[trace_call_site(trace, call)] = true;
-    }
-    return pinned;
-}
-
 static void revise_op(Trace *trace, Id op, Id stream, bool pinned)
 {
     OpForm form = *trace_op_form(trace, op);
@@ -61,20 +47,17 @@ Timeline *forecast_build(const Timeline *real, const bool *fixed, int64_t *savin
     Trace trace;
     trace_init(&trace);
     copy_program(&trace, &real->trace);
-    bool *pinned = find_pinned_sites(&real->trace, fixed);
     TABLE_EACH (op, trace.ops) {
         Op *row = &trace.ops.rows[op];
         row->start_ns = prediction.ops[op].start_ns;
         row->end_ns = prediction.ops[op].end_ns;
-        revise_op(&trace, op, prediction.op_streams[op],
-                  pinned[trace_call_site(&trace, row->call)]);
+        revise_op(&trace, op, prediction.op_streams[op], prediction.pinned[op]);
     }
     TABLE_EACH (call, trace.calls) {
         trace.calls.rows[call].start_ns = prediction.calls[call].start_ns;
         trace.calls.rows[call].end_ns = prediction.calls[call].end_ns;
     }
     *saving_ns = prediction.saving_ns;
-    free(pinned);
     predict_free(&prediction);
     return timeline_build(&trace, 1);
 }

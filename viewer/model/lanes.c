@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "base/text.h"
 #include "model/keep.h"
 #include "trace/labels.h"
 
@@ -110,13 +111,11 @@ static Lane *lane_for(const Builder *builder, Id op, Id call)
               : &builder->drafts[LANE_THREAD][trace_call_form(trace, call)->thread].lane;
 }
 
-static void flag(const Builder *builder, Id op, Id call, bool hazard)
+static void flag_hazard(const Builder *builder, Id op, Id call)
 {
-    if (!op && !call)
-        return;
     Lane *lane = lane_for(builder, op, call);
-    Track *track = hazard ? &lane->hazards : &lane->culprits;
-    ARRAY_PUSH(track->ids, op ? op : call);
+    if (op || call)
+        ARRAY_PUSH(lane->hazards.ids, op ? op : call);
 }
 
 static void index_marks(Track *track, SpanTable table)
@@ -143,11 +142,10 @@ static void mark_findings(const Builder *builder)
     }
     TABLE_EACH (id, results->instances) {
         const Instance *instance = &results->instances.rows[id];
-        Style style = styles[instance->finding];
-        if (style == STYLE_HAZARD || style == STYLE_BARRIER)
-            flag(builder, instance->op, instance->call, style == STYLE_HAZARD);
-        if (style == STYLE_HAZARD)
-            flag(builder, instance->other_op, instance->other_call, true);
+        if (styles[instance->finding] == STYLE_HAZARD) {
+            flag_hazard(builder, instance->op, instance->call);
+            flag_hazard(builder, instance->other_op, instance->other_call);
+        }
     }
 
     static const LaneKind kinds[] = {LANE_STREAM, LANE_THREAD};
@@ -156,7 +154,6 @@ static void mark_findings(const Builder *builder)
             Lane *lane = &builder->drafts[kinds[i]][owner].lane;
             SpanTable items = timeline->tables[kinds[i] == LANE_STREAM ? ITEM_OP : ITEM_CALL];
             index_marks(&lane->lost, SPAN_TABLE(results->waits, offsetof(Wait, finding), styles));
-            index_marks(&lane->culprits, items);
             index_marks(&lane->hazards, items);
         }
     }
@@ -207,6 +204,15 @@ static void name_stream(Timeline *timeline, Draft *draft)
               stream->kind == STREAM_LEGACY ? 1 : (int64_t)stream->number + 2);
 }
 
+static bool has_own_ranges(const Trace *trace, const Lane *lane)
+{
+    for (size_t row = 0; row < lane->rows.count; row++)
+        for (size_t i = 0; i < lane->rows.items[row].ids.count; i++)
+            if (trace->ranges.rows[lane->rows.items[row].ids.items[i]].kind <= RANGE_OPERATOR)
+                return true;
+    return false;
+}
+
 static void name_thread(const Builder *builder, Draft *draft)
 {
     Timeline *timeline = builder->timeline;
@@ -214,12 +220,21 @@ static void name_thread(const Builder *builder, Draft *draft)
     const Thread *thread = &timeline->trace.threads.rows[lane->owner];
     const char *tid = keep_printf(&timeline->arena, "thread %" PRId64, thread->tid);
     bool under_calls = builder->drafts[LANE_THREAD][lane->owner].lane.rows.count > 0;
-    lane->title = lane->kind == LANE_CALLBACKS               ? "callback thread"
+    lane->incidental = lane->kind == LANE_RANGES && !has_own_ranges(&timeline->trace, lane);
+    const char *name = trace_text(&timeline->trace, thread->name);
+    if (text_starts_with(name, tid) && text_starts_with(name + strlen(tid), " (") &&
+        text_ends_with(name, ")")) /* as PyTorch names them */
+        name = keep_printf(&timeline->arena, "%.*s", (int)(strlen(name) - strlen(tid) - 3),
+                           name + strlen(tid) + 2);
+    lane->title = lane->incidental                           ? "driver, tracer"
+                  : lane->kind == LANE_CALLBACKS             ? "callback thread"
                   : lane->kind == LANE_RANGES && under_calls ? "ranges"
                                                              : tid;
     lane->subtitle = lane->kind == LANE_CALLBACKS ? tid + strlen("thread ")
-                     : lane->kind == LANE_RANGES  ? under_calls ? "" : "ranges"
-                     : thread->name               ? trace_text(&timeline->trace, thread->name)
+                     : lane->kind == LANE_RANGES  ? under_calls        ? ""
+                                                    : lane->incidental ? tid
+                                                                       : "ranges"
+                     : *name                      ? name
                                                   : "host";
     set_order(draft, thread->process,
               lane->kind == LANE_CALLBACKS ? 3
@@ -235,13 +250,15 @@ static void name_lane(const Builder *builder, Draft *draft)
     Lane *lane = &draft->lane;
     if (lane->kind == LANE_PROCESS) {
         const Process *process = &trace->processes.rows[lane->owner];
-        lane->title = process->name ? trace_text(trace, process->name) : "process";
+        TextId name = process->name ? process->name : trace_info(trace)->program;
+        lane->title = name ? trace_text(trace, name) : "process";
         lane->subtitle = keep_printf(&timeline->arena, "pid %u", process->pid);
         set_order(draft, lane->owner, 0, 0, 0);
     } else if (lane->kind == LANE_DEVICE) {
         const Device *device = &trace->devices.rows[lane->owner];
         lane->title = keep_printf(&timeline->arena, "GPU %u", device->ordinal);
         lane->subtitle = trace_text(trace, device->name);
+        lane->subtitle += text_starts_with(lane->subtitle, "NVIDIA ") ? strlen("NVIDIA ") : 0;
         set_order(draft, device->process, 1, lane->owner, 0);
     } else if (lane->kind == LANE_STREAM) {
         name_stream(timeline, draft);
@@ -327,7 +344,6 @@ void lanes_free(Timeline *timeline)
             track_free(&lane->rows.items[row]);
         free(lane->rows.items);
         track_free(&lane->lost);
-        track_free(&lane->culprits);
         track_free(&lane->hazards);
     }
     free(timeline->lanes.rows);

@@ -84,8 +84,8 @@ static void add_top_names(Sheet *sheet, const Timeline *timeline, const Tally *n
         sheet_add(sheet, LINE_HEADING, NULL, "Top operations");
     for (size_t i = 0; i < MIN(ranked.count, TOP_NAMES); i++) {
         const Tally *tally = &names[ranked.items[i].id];
-        sheet_add(sheet, LINE_FACT, timeline->short_names[ranked.items[i].id], "%s in %s",
-                  units_duration(tally->total_ns).text, units_count(tally->count).text);
+        describe_total(sheet, timeline->short_names[ranked.items[i].id], tally->total_ns,
+                       tally->count);
     }
     free(ranked.items);
 }

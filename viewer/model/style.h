@@ -7,6 +7,7 @@ typedef enum {
     STYLE_KERNEL, /* and two more shades, picked by name, so that neighbours differ */
     STYLE_KERNEL_2,
     STYLE_KERNEL_3,
+    STYLE_COLLECTIVE,
     STYLE_COPY,
     STYLE_PAGEABLE,
     STYLE_MEMSET,

@@ -1,11 +1,13 @@
 #include "model/timeline.h"
 
 #include "base/hash.h"
+#include "base/source.h"
+#include "model/barriers.h"
 #include "model/keep.h"
 #include "model/lanes.h"
 #include "trace/names.h"
 
-enum { WORK_COLUMNS = 1000 };
+enum { WORK_COLUMNS = 1000, QUOTED_FINDINGS = 100 };
 
 static Style op_style(const Trace *trace, const OpForm *form)
 {
@@ -20,7 +22,8 @@ static Style op_style(const Trace *trace, const OpForm *form)
         return STYLE_CALLBACK;
     default: {
         const char *name = trace_text(trace, form->name);
-        return STYLE_KERNEL + hash_bytes(name, strlen(name)) % 3;
+        return names_is_collective(name) ? STYLE_COLLECTIVE
+                                         : STYLE_KERNEL + hash_bytes(name, strlen(name)) % 3;
     }
     }
 }
@@ -63,6 +66,31 @@ static void describe_tables(Timeline *timeline)
     tables[ITEM_FAULT] = SPAN_TABLE(trace->faults, .style = STYLE_SLOWDOWN);
 }
 
+/* Libraries run many different things through one kernel template, such as cutlass::Kernel or
+ * PyTorch's vectorized_elementwise_kernel. What tells them apart is the first template argument
+ * that is more than a number or a plain type. */
+static void add_telling_argument(Text *text, const char *name)
+{
+    static const char word[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    enum { TELLING_LENGTH = 10 }; /* longer than "unsigned" or "anonymous" */
+    const char *at = strstr(name, text_string(text));
+    if (!at || at[text->length] != '<')
+        return;
+    at += text->length;
+    for (int depth = 0; *at; at++) {
+        size_t length = strspn(at, word);
+        if (length >= TELLING_LENGTH && at[length] != ':' && *at > '9' && *at != '_' &&
+            !text_starts_with(at, "gpu_kernel")) {
+            text_printf(text, "<%.*s>", (int)length, at);
+            return;
+        }
+        at += length;
+        depth += (*at == '<') - (*at == '>');
+        if (depth == 0 || !*at)
+            return;
+    }
+}
+
 static void shorten_names(Timeline *timeline)
 {
     const Trace *trace = &timeline->trace;
@@ -74,6 +102,7 @@ static void shorten_names(Timeline *timeline)
             continue;
         text_clear(&text);
         names_add_short(&text, trace_text(trace, name));
+        add_telling_argument(&text, trace_text(trace, name));
         timeline->short_names[name] = keep_text(&timeline->arena, text_string(&text));
     }
     text_free(&text);
@@ -95,6 +124,22 @@ static void index_findings(Timeline *timeline)
             timeline->styles_used |= 1U << style;
         }
     }
+}
+
+static void quote_findings(Timeline *timeline)
+{
+    const Trace *trace = &timeline->trace;
+    timeline->source_lines = memory_zeroed(trace->results.findings.count + 1, sizeof(char *));
+    Text line = {0};
+    for (size_t i = 0; i < MIN(timeline->listed.count, QUOTED_FINDINGS); i++) {
+        Id finding = timeline->listed.items[i];
+        const Site *site = &trace->sites.rows[trace->results.findings.rows[finding].site];
+        text_clear(&line);
+        if (source_add_line(&line, trace_text(trace, site->file), site->line, site->line_hash))
+            timeline->source_lines[finding] =
+                keep_printf(&timeline->arena, "%.300s", text_string(&line));
+    }
+    text_free(&line);
 }
 
 static void widen(Span *span, bool *any, const Track *track)
@@ -187,6 +232,8 @@ Timeline *timeline_build(Trace *trace, float sampling)
     shorten_names(timeline);
     lanes_build(timeline);
     index_findings(timeline);
+    quote_findings(timeline);
+    barriers_build(timeline);
     find_extents(timeline);
     find_work(timeline);
     return timeline;
@@ -196,7 +243,9 @@ void timeline_free(Timeline *timeline)
 {
     if (!timeline)
         return;
+    barriers_free(timeline);
     lanes_free(timeline);
+    free(timeline->source_lines);
     for (Id finding = 0; finding <= timeline->trace.results.findings.count; finding++)
         track_free(&timeline->instances[finding]);
     free(timeline->instances);
@@ -263,6 +312,19 @@ Id timeline_call(const Timeline *timeline, Item item)
     return item.kind == ITEM_OP     ? timeline->trace.ops.rows[item.id].call
            : item.kind == ITEM_CALL ? item.id
                                     : 0;
+}
+
+Item timeline_op_at(const Timeline *timeline, int64_t start_ns)
+{
+    TABLE_EACH (id, timeline->lanes) {
+        const Track *track = timeline->lanes.rows[id].rows.items;
+        if (timeline->lanes.rows[id].kind != LANE_DEVICE)
+            continue;
+        size_t index = track_first_starting(track, start_ns);
+        if (index < track->ids.count && track_span(track, index).start_ns == start_ns)
+            return item_of(track->ids.items[index], 0);
+    }
+    return (Item){0};
 }
 
 size_t timeline_row(const Timeline *timeline, Item item)

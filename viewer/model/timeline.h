@@ -35,12 +35,18 @@ typedef struct {
     ARRAY(Track) rows;
     size_t first_row; /* numbers the rows of all lanes together */
     Track lost;       /* waits that belong to a finding */
-    Track culprits;   /* items that are an instance of a slowdown */
+    IdList barriers;  /* the findings whose bands cross it */
     Track hazards;    /* items that are a side of a hazard */
     int64_t busy_ns;
+    bool incidental; /* it holds only what the driver or the tracer did */
     const char *title;
     const char *subtitle;
 } Lane;
+
+typedef struct {
+    TABLE(Span) times;
+    Track track;
+} Barrier;
 
 typedef struct {
     Trace trace;
@@ -48,14 +54,16 @@ typedef struct {
     size_t row_count;
     Id *lane_of[LANE_KIND_COUNT]; /* by owner; 0 if it has no such lane */
     SpanTable tables[ITEM_KIND_COUNT];
-    Track *instances;         /* by finding */
-    IdList listed;            /* the findings worth showing, most important first */
-    const char **short_names; /* by text, for the names of operations */
-    uint32_t styles_used;     /* a bit for each */
-    Span span;                /* of the operations */
-    Span work;                /* the same without stray operations at start-up and exit */
-    Span extent;              /* of everything */
-    float sampling;           /* a preview holds one operation in this many; else 1 */
+    Track *instances;          /* by finding */
+    Barrier *barriers;         /* by finding */
+    const char **source_lines; /* by finding: its line, or NULL if that cannot be shown */
+    IdList listed;             /* the findings worth showing, most important first */
+    const char **short_names;  /* by text; NULL unless it names an operation */
+    uint32_t styles_used;      /* a bit for each */
+    Span span;                 /* of the operations */
+    Span work;                 /* the same without stray operations at start-up and exit */
+    Span extent;               /* of everything */
+    float sampling;            /* a preview holds one operation in this many; else 1 */
     Arena arena;
 } Timeline;
 
@@ -72,6 +80,9 @@ Id timeline_lane(const Timeline *timeline, Item item);
 
 /* An operation's call, or a call itself; else 0. */
 Id timeline_call(const Timeline *timeline, Item item);
+
+/* The first operation that starts at `start_ns`, or nothing. */
+Item timeline_op_at(const Timeline *timeline, int64_t start_ns);
 
 /* The row of its lane that holds `item`. */
 size_t timeline_row(const Timeline *timeline, Item item);

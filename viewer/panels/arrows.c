@@ -63,7 +63,7 @@ static void draw_launch(Painter *p, const Pane *pane, Item call, Item op)
 {
     Rect from = item_rect(p, pane, call, 0), to = item_rect(p, pane, op, 0);
     draw_arrow(p, point_at(from.x, from.y + from.h / 2),
-               point_at(to.x, from.y > to.y ? rect_bottom(to) : to.y), p->theme->accent);
+               point_at(to.x, from.y > to.y ? rect_bottom(to) : to.y), p->theme->muted);
 }
 
 static void draw_frame(Painter *p, const Pane *pane, Item item, int thickness_pt, Color color)

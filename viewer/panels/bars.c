@@ -40,7 +40,7 @@ static void draw_narrow(Painter *p, Rect rect, Color background)
     Color solid[STYLE_COUNT] = {0}, pale[STYLE_COUNT] = {0};
     for (Style style = STYLE_NONE + 1; style < STYLE_COUNT; style++) {
         solid[style] = p->theme->styles[style];
-        pale[style] = color_mix(background, solid[style], 120);
+        pale[style] = color_mix(background, solid[style], 110);
     }
     rect = begin_columns(p, rect);
     for (int x = 0; x < rect.w; x++) {
@@ -52,24 +52,21 @@ static void draw_narrow(Painter *p, Rect rect, Color background)
     canvas_columns(&p->canvas, rect, p->heights.items, p->lower.items, p->upper.items);
 }
 
-/* Copies say more by their direction than by the word that they share. */
-static const char *bar_label(const Timeline *timeline, Item item)
+/* Short of room, a name loses the prefix that its neighbours share. */
+static const char *bar_label(Painter *p, const Timeline *timeline, Item item, int room_px)
 {
     const char *name = timeline_short_name(timeline, item);
-    return item.kind == ITEM_OP && text_starts_with(name, "memcpy ") ? name + strlen("memcpy ")
-                                                                     : name;
+    const char *prefix = item.kind == ITEM_OP ? "memcpy " : "cuda";
+    bool drop = text_starts_with(name, prefix) && paint_width(p, FONT_SMALL, name) > room_px;
+    return drop ? name + strlen(prefix) : name;
 }
 
-void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, ItemKind kind,
-                     const Track *track, Scale scale, Color background)
+void bars_draw_blocks(Painter *p, Rect rect, const Track *track, Scale scale, float sampling)
 {
     bars_scan(p, track, scale);
-    if (timeline->sampling > 1) {
-        scan_flatten(&p->scan);
-        for (int x = p->scan.first_px; x < p->scan.end_px; x++)
-            p->scan.columns.items[x].busy *= timeline->sampling;
-    }
-    draw_narrow(p, rect, background);
+    if (sampling > 1)
+        bars_flatten(p, sampling);
+    draw_narrow(p, rect, p->theme->lanes);
     int painted_to = INT32_MIN;
     for (size_t i = 0; i < p->scan.bars.count; i++) {
         const Bar *bar = &p->scan.bars.items[i];
@@ -78,13 +75,46 @@ void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, ItemKind k
         painted_to = MAX(painted_to, rect_right(box));
         box.w -= box.w >= px(p, SEAM_FROM_PT);
         paint_block(p, box, bar->style);
-        box = rect_intersect(box, rect);
-        if (box.w >= px(p, LABEL_FROM_PT)) {
-            box = rect_inset(box, px(p, 3), 0);
-            paint_left(p, &box, FONT_SMALL, theme_ink(p->theme->styles[bar->style]),
-                       bar_label(timeline, (Item){kind, bar->id}));
-        }
     }
+}
+
+void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, const Lane *lane, size_t row,
+                     Scale scale)
+{
+    bars_draw_blocks(p, rect, &lane->rows.items[row], scale, timeline->sampling);
+    p->named.count = 0;
+    for (size_t i = 0; i < p->scan.bars.count; i++)
+        if (p->scan.bars.items[i].right_px - p->scan.bars.items[i].left_px >=
+            (float)px(p, LABEL_FROM_PT))
+            ARRAY_PUSH(p->named, p->scan.bars.items[i]);
+    bool blockable = lane->kind == LANE_THREAD && row == 0;
+    if (blockable)
+        bars_draw_blocks(p, rect, &lane->lost, scale, 1);
+    int named_to = INT32_MIN;
+    for (size_t i = 0; i < p->named.count; i++) {
+        const Bar *bar = &p->named.items[i];
+        Rect box = rect_inset(rect_intersect(between(rect, bar->left_px, bar->right_px, 1), rect),
+                              px(p, 4), 0);
+        if (box.x < named_to || box.w <= 0)
+            continue;
+        named_to = rect_right(box);
+        /* A blocked call has its wait's colour, so go by what is under the name. */
+        Color ink = theme_ink(blockable ? canvas_color_at(&p->canvas, box.x + box.w / 2, box.y)
+                                        : p->theme->styles[bar->style]);
+        paint_left(p, &box, FONT_SMALL, ink,
+                   bar_label(p, timeline, (Item){lane->items, bar->id}, box.w));
+    }
+}
+
+float bars_flatten(Painter *p, float sampling)
+{
+    float most = 0;
+    scan_flatten(&p->scan);
+    for (int x = p->scan.first_px; x < p->scan.end_px; x++) {
+        p->scan.columns.items[x].busy *= sampling;
+        most = MAX(most, p->scan.columns.items[x].busy);
+    }
+    return most;
 }
 
 void bars_draw_counts(Painter *p, Rect rect, float most, Color alone, Color together)

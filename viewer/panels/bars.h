@@ -10,9 +10,16 @@ void bars_scan(Painter *p, const Track *track, Scale scale);
 /* The pixels of `rect` that a span takes, at least `least_px` of them. */
 Rect bars_span_rect(Rect rect, Scale scale, Span span, int least_px);
 
-/* Named bars. Where they are too narrow, a pixel's solid part shows how busy it is. */
-void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, ItemKind kind,
-                     const Track *track, Scale scale, Color background);
+/* Flattens the painter's scan, in which one span stands for `sampling`. Returns its highest column.
+ */
+float bars_flatten(Painter *p, float sampling);
+
+/* Where bars are too narrow to tell apart, a pixel's solid part shows how busy it is. */
+void bars_draw_blocks(Painter *p, Rect rect, const Track *track, Scale scale, float sampling);
+
+/* A row of a lane with its names and, for host calls, the parts that were blocked. */
+void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, const Lane *lane, size_t row,
+                     Scale scale);
 
 /* Draws the painter's scan as a chart of how many spans run at once, out of `most`. */
 void bars_draw_counts(Painter *p, Rect rect, float most, Color alone, Color together);

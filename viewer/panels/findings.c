@@ -5,6 +5,8 @@
 #include "state/layout.h"
 #include "trace/names.h"
 
+enum { FEW_FINDINGS = 3 };
+
 static void draw_tick(Painter *p, Rect *line, Id id)
 {
     const Theme *theme = p->theme;
@@ -40,8 +42,9 @@ static void draw_worth(Painter *p, Rect *line, const Finding *finding)
                     paint_format(p, "%s %s", certain ? "saves" : "may save",
                                  units_duration(finding->saving_ns).text));
     else
-        paint_right(p, line, FONT_BOLD, certain ? p->theme->good : p->theme->muted,
-                    paint_format(p, "%s jointly", units_duration(worth_ns).text));
+        paint_right(
+            p, line, FONT_BOLD, certain ? p->theme->good : p->theme->muted,
+            paint_format(p, "%s%s jointly", certain ? "" : "≤ ", units_duration(worth_ns).text));
     rect_cut_right(line, px(p, 8));
 }
 
@@ -70,31 +73,13 @@ static void draw_heading(Painter *p, Rect *rest, Id id)
                    paint_format(p, "  ×%s", units_count(finding->count).text));
 }
 
-static void draw_body(Painter *p, Rect *rest)
+static void draw_stepper(Painter *p, Rect *rest)
 {
     const App *app = p->app;
-    const Timeline *timeline = app_timeline(app);
-    const Trace *trace = &timeline->trace;
-    const Finding *finding = &trace->results.findings.rows[app->finding];
-    rest->y += px(p, 6);
-    if (app->finding_line.length) {
-        Rect code = rect_inset(*rest, px(p, 8), 0);
-        int height_px = paint_paragraph_height(p, code.w, FONT_MONO, app->finding_line.bytes);
-        canvas_rounded(&p->canvas, paint_next_line(rest, height_px + px(p, 8)), px(p, 5),
-                       p->theme->lanes);
-        code.y += px(p, 4);
-        paint_paragraph(p, &code, FONT_MONO, p->theme->text, app->finding_line.bytes);
-        rest->y += px(p, 6);
-    }
-    paint_paragraph(p, rest, FONT_TEXT, p->theme->muted, trace_text(trace, finding->message));
-    rest->y += px(p, 6);
-    if (finding->fix)
-        paint_paragraph(p, rest, FONT_TEXT, p->theme->text,
-                        paint_format(p, "Fix: %s", trace_text(trace, finding->fix)));
-    size_t count = timeline->instances[app->finding].ids.count;
+    size_t count = app_timeline(app)->instances[app->finding].ids.count;
     if (count == 0)
         return;
-    rest->y += px(p, 8);
+    rest->y += px(p, 6);
     Rect line = paint_next_line(rest, px(p, 26));
     const char *label = app->instance ? "Next" : count > 1 ? "Go to the worst" : "Go to it";
     paint_button(p, rect_cut_right(&line, paint_button_width(p, label, "next-instance")), label,
@@ -105,10 +90,39 @@ static void draw_body(Painter *p, Rect *rest)
             paint_format(p, "%s of %s", units_count(app->instance).text, units_count(count).text));
 }
 
-static int body_height(Painter *p, int width_px)
+/* Only the open finding tells its whole story. */
+static void draw_body(Painter *p, Rect *rest, Id id)
+{
+    const Timeline *timeline = app_timeline(p->app);
+    const Trace *trace = &timeline->trace;
+    const Finding *finding = &trace->results.findings.rows[id];
+    const char *source = timeline->source_lines[id];
+    rest->y += px(p, 6);
+    if (source) {
+        Rect code = rect_inset(*rest, px(p, 8), 0);
+        int height_px = paint_paragraph_height(p, code.w, FONT_MONO, source);
+        canvas_rounded(&p->canvas, paint_next_line(rest, height_px + px(p, 8)), px(p, 5),
+                       p->theme->lanes);
+        code.y += px(p, 4);
+        paint_paragraph(p, &code, FONT_MONO, p->theme->text, source);
+        rest->y += px(p, 6);
+    }
+    if (id == p->app->finding) {
+        paint_paragraph(p, rest, FONT_TEXT, p->theme->muted, trace_text(trace, finding->message));
+        rest->y += px(p, 6);
+    }
+    if (finding->fix)
+        paint_paragraph(p, rest, FONT_TEXT,
+                        id == p->app->finding ? p->theme->text : p->theme->muted,
+                        paint_format(p, "Fix: %s", trace_text(trace, finding->fix)));
+    if (id == p->app->finding)
+        draw_stepper(p, rest);
+}
+
+static int body_height(Painter *p, int width_px, Id id)
 {
     Rect old = canvas_clip(&p->canvas, (Rect){0}), rest = {.w = width_px};
-    draw_body(p, &rest);
+    draw_body(p, &rest, id);
     p->canvas.clip = old;
     return rest.y;
 }
@@ -117,9 +131,10 @@ static void draw_card(Painter *p, Rect *list, Id id)
 {
     const Theme *theme = p->theme;
     bool open = id == p->app->finding;
+    bool has_body = open || app_timeline(p->app)->listed.count <= FEW_FINDINGS;
     int pad = px(p, 10);
     int height_px =
-        px(p, FINDING_CARD_PT) + (open ? body_height(p, list->w - 2 * pad) + px(p, 4) : 0);
+        px(p, FINDING_CARD_PT) + (has_body ? body_height(p, list->w - 2 * pad, id) + px(p, 4) : 0);
     Rect card = paint_next_line(list, height_px);
     if (rect_is_empty(rect_intersect(card, p->canvas.clip)))
         return;
@@ -132,8 +147,8 @@ static void draw_card(Painter *p, Rect *list, Id id)
     canvas_rounded(&p->canvas, rect_inset(card, px(p, 1), px(p, 1)), px(p, 7), face);
     Rect rest = rect_inset(card, pad, px(p, 6));
     draw_heading(p, &rest, id);
-    if (open)
-        draw_body(p, &rest);
+    if (has_body)
+        draw_body(p, &rest, id);
 }
 
 static void draw_remarks(Painter *p, Rect list, int *bottom)
@@ -147,8 +162,9 @@ static void draw_remarks(Painter *p, Rect list, int *bottom)
     }
     if (minor)
         paint_paragraph(p, &list, FONT_TEXT, p->theme->faint,
-                        paint_format(p, "%s more, each under 1%% of the span, %s not listed.",
-                                     units_count(minor).text, minor == 1 ? "is" : "are"));
+                        paint_format(p, "Not listed: %s mistake%s under 1%% of the span.",
+                                     units_count(minor).text, names_plural(minor)));
+    shares_draw(p, &list);
     *bottom = list.y;
 }
 
@@ -176,7 +192,8 @@ void findings_draw(Painter *p)
     int top = list.y, bottom, card_px = px(p, FINDING_CARD_PT);
     for (size_t i = 0; i < count; i++) {
         Id id = timeline->listed.items[i];
-        if (id == app->finding || (list.y + card_px > area.y && list.y < rect_bottom(area)))
+        if (id == app->finding || count <= FEW_FINDINGS ||
+            (list.y + card_px > area.y && list.y < rect_bottom(area)))
             draw_card(p, &list, id);
         else
             list.y += card_px;

@@ -1,6 +1,7 @@
 /* The top line: the trace in one sentence, the search field and the buttons. */
 #include "model/describe.h"
 #include "panels/panels.h"
+#include "trace/names.h"
 
 static void draw_button(Painter *p, Rect *rest, const char *label, const char *command, bool lit)
 {
@@ -28,13 +29,22 @@ static void draw_search(Painter *p, Rect *rest)
                 : paint_format(p, "%s match%s", units_count(count).text, count == 1 ? "" : "es"));
 }
 
+static void draw_saving(Painter *p, Rect *rest, const char *opening, Color color, int64_t span_ns,
+                        int64_t saving_ns)
+{
+    double ratio = (double)span_ns / (double)(span_ns - saving_ns);
+    paint_left(p, rest, FONT_TITLE, color,
+               paint_format(p, " %s %s (%.*f×).", opening, units_duration(span_ns - saving_ns).text,
+                            ratio < 1.5 ? 2 : 1, ratio));
+}
+
 static void draw_outlook(Painter *p, Rect *rest)
 {
     const Timeline *timeline = app_timeline(p->app);
     const Trace *trace = &timeline->trace;
     const Overview *overview = &trace->summary.overview.rows[trace->summary.overview.count];
+    const Outlook *outlook = &trace->results.outlook.rows[trace->results.outlook.count];
     int64_t span_ns = overview->end_ns - overview->start_ns;
-    int64_t saving_ns = trace->results.outlook.rows[trace->results.outlook.count].saving_ns;
     size_t hazards = 0;
     while (hazards < timeline->listed.count &&
            rule_is_hazard(trace->results.findings.rows[timeline->listed.items[hazards]].rule))
@@ -42,12 +52,17 @@ static void draw_outlook(Painter *p, Rect *rest)
     if (hazards)
         paint_left(p, rest, FONT_TITLE, p->theme->styles[STYLE_HAZARD],
                    paint_format(p, " %s hazard%s may give wrong results.",
-                                units_count(hazards).text, hazards == 1 ? "" : "s"));
-    else if (timeline->listed.count && saving_ns > 0 && saving_ns < span_ns)
-        paint_left(p, rest, FONT_TITLE, p->theme->good,
-                   paint_format(p, " With the fixes: %s (%.1f×).",
-                                units_duration(span_ns - saving_ns).text,
-                                (double)span_ns / (double)(span_ns - saving_ns)));
+                                units_count(hazards).text, names_plural(hazards)));
+    if (hazards == timeline->listed.count ||
+        MAX(outlook->saving_ns, outlook->possible_saving_ns) >= span_ns)
+        return;
+    bool certain = outlook->saving_ns >= span_ns / 100 && outlook->saving_ns > 0;
+    if (certain)
+        draw_saving(p, rest, "With the fixes:", p->theme->good, span_ns, outlook->saving_ns);
+    if (outlook->possible_saving_ns - outlook->saving_ns > span_ns / 100)
+        draw_saving(p, rest, certain ? "At best:" : "With the possible fixes, at best:",
+                    certain ? p->theme->muted : p->theme->good, span_ns,
+                    outlook->possible_saving_ns);
 }
 
 void header_draw(Painter *p)

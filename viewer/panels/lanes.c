@@ -7,6 +7,8 @@
 #include "state/layout.h"
 #include "trace/names.h"
 
+enum { CHART_STREAMS = 4 };
+
 static void draw_comparison(Painter *p, Rect *line, int64_t span_ns, int64_t main_ns)
 {
     if (span_ns <= 0 || main_ns <= 0)
@@ -81,6 +83,33 @@ static void draw_pin(Painter *p, Rect rect, Color color)
     canvas_fill(&p->canvas, (Rect){x, y, px(p, 1), px(p, 6)}, color);
 }
 
+/* On two lines where the lane is tall enough. */
+static void draw_names(Painter *p, const Timeline *timeline, const Lane *lane, Rect rect)
+{
+    const Theme *theme = p->theme;
+    bool is_device = lane->kind == LANE_DEVICE;
+    bool stacked = is_device || (rect.h >= px(p, 40) && *lane->subtitle);
+    Rect second = rect, *small = stacked ? &second : &rect;
+    if (stacked) {
+        rect = rect_inset(rect, 0, (rect.h - px(p, 30)) / 2);
+        second = rect_cut_bottom(&rect, px(p, 14));
+    }
+    if (lane->kind == LANE_STREAM || is_device) {
+        int64_t span_ns = span_length(timeline->span);
+        int64_t busy_ns = (int64_t)((double)lane->busy_ns * timeline->sampling);
+        paint_right(p, small, FONT_SMALL, theme->muted,
+                    paint_format(p, " %s%s", names_share(MIN(busy_ns, span_ns), span_ns).text,
+                                 stacked && !is_device ? " busy" : ""));
+    }
+    paint_left(p, &rect, is_device || lane->kind == LANE_PROCESS ? FONT_BOLD : FONT_TEXT,
+               lane->kind == LANE_RANGES ? theme->muted : theme->text, lane->title);
+    rect_cut_left(&rect, px(p, 6));
+    if (is_device)
+        paint_left(p, &second, FONT_SMALL, theme->faint, "operations at once");
+    if (stacked || paint_width(p, FONT_SMALL, lane->subtitle) <= rect.w || rect.w > px(p, 50))
+        paint_left(p, is_device ? &rect : small, FONT_SMALL, theme->faint, lane->subtitle);
+}
+
 static void draw_label(Painter *p, PaneId pane_id, Id id, Rect rect)
 {
     const Theme *theme = p->theme;
@@ -109,46 +138,29 @@ static void draw_label(Painter *p, PaneId pane_id, Id id, Rect rect)
                                                   state->pinned ? "Unpin" : "Pin to the top"});
         draw_pin(p, pin, state->pinned || hovered ? theme->accent : theme->faint);
     }
-    if (lane->kind == LANE_STREAM || lane->kind == LANE_DEVICE) {
-        int64_t span_ns = span_length(pane->timeline->span);
-        int64_t busy_ns = (int64_t)((double)lane->busy_ns * pane->timeline->sampling);
-        paint_right(p, &rect, FONT_SMALL, theme->muted,
-                    names_share(MIN(busy_ns, span_ns), span_ns).text);
-        rect_cut_right(&rect, px(p, 4));
-    }
-    Rect second = rect;
-    bool stacked = rect.h >= px(p, 32) && *lane->subtitle;
-    if (stacked) {
-        rect = rect_inset(rect, 0, (rect.h - px(p, 30)) / 2);
-        second = rect_cut_bottom(&rect, px(p, 14));
-    }
-    paint_left(p, &rect, heading ? FONT_BOLD : FONT_TEXT,
-               lane->kind == LANE_RANGES ? theme->muted : theme->text, lane->title);
-    rect_cut_left(&rect, px(p, 6));
-    paint_left(p, stacked ? &second : &rect, FONT_SMALL, theme->faint, lane->subtitle);
+    draw_names(p, pane->timeline, lane, rect);
 }
 
-/* The chart of how many operations run at once. */
+/* The chart of how many operations run at once. Its top is the highest pixel in view, but leaves
+ * room for the overlap that the device's streams could have. */
 static void draw_concurrency(Painter *p, const Pane *pane, Id id)
 {
     const Theme *theme = p->theme;
+    const Timeline *timeline = pane->timeline;
     Rect lane = layout_lane(pane, id), plot = p->app->layout.plot;
     Rect chart = {plot.x, lane.y + px(p, 4), plot.w, lane.h - px(p, 5)};
-    bars_scan(p, pane->timeline->lanes.rows[id].rows.items, layout_scale(p->app, pane));
-    scan_flatten(&p->scan);
-    float most = 0;
-    for (int x = p->scan.first_px; x < p->scan.end_px; x++) {
-        p->scan.columns.items[x].busy *= pane->timeline->sampling;
-        most = MAX(most, p->scan.columns.items[x].busy);
-    }
-    most = ceilf(most - 0.05F);
-    bars_draw_counts(p, chart, MAX(most, 4), color_mix(theme->lanes, theme->muted, 120),
-                     color_mix(theme->lanes, theme->good, 190));
-    const char *note = paint_format(p, "up to %.0f at once", (double)MAX(most, 1));
-    int width_px = paint_width(p, FONT_SMALL, note) + px(p, 10);
-    Rect tag = {rect_right(chart) - width_px - px(p, 2), lane.y + px(p, 2), width_px, px(p, 15)};
-    canvas_rounded(&p->canvas, tag, px(p, 4), color_alpha(theme->lanes, 200));
-    paint_centered(p, tag, FONT_SMALL, theme->muted, note);
+    Id streams = 0;
+    while (streams < CHART_STREAMS && id + streams < timeline->lanes.count &&
+           timeline->lanes.rows[id + streams + 1].parent == id)
+        streams++;
+    bars_scan(p, timeline->lanes.rows[id].rows.items, layout_scale(p->app, pane));
+    float most = fmaxf(ceilf(bars_flatten(p, timeline->sampling) - 0.05F), (float)streams);
+    bars_draw_counts(p, chart, most, color_mix(theme->lanes, theme->muted, 120),
+                     color_mix(theme->lanes, theme->good, 170));
+    const char *top = paint_format(p, "%.0f", (double)most);
+    Rect tag = {plot.x, lane.y + px(p, 1), paint_width(p, FONT_SMALL, top) + px(p, 8), px(p, 13)};
+    canvas_rounded(&p->canvas, tag, px(p, 3), color_alpha(theme->lanes, 200));
+    paint_centered(p, tag, FONT_SMALL, theme->faint, top);
 }
 
 static void draw_content(Painter *p, const Pane *pane, Id id)
@@ -162,8 +174,7 @@ static void draw_content(Painter *p, const Pane *pane, Id id)
     for (size_t row = 0; row < layout_rows_shown(pane, id); row++) {
         Rect rect = layout_row(p->app, pane, id, row);
         if (!rect_is_empty(rect_intersect(rect, p->canvas.clip)))
-            bars_draw_items(p, rect, pane->timeline, lane->items, &lane->rows.items[row],
-                            layout_scale(p->app, pane), p->theme->lanes);
+            bars_draw_items(p, rect, pane->timeline, lane, row, layout_scale(p->app, pane));
     }
     marks_draw_over(p, pane, id);
     if (pane->matches.rows)

@@ -1,9 +1,27 @@
 /* A row for each of the first findings, with a mark wherever it happened. The rows do not scroll,
- * and a mark is never under two points wide. */
+ * and a mark is never under three points wide. */
 #include "model/describe.h"
 #include "panels/bars.h"
 #include "panels/panels.h"
 #include "state/layout.h"
+
+static void draw_instances(Painter *p, Rect strip, const Track *instances)
+{
+    Scale scale = layout_scale(p->app, &p->app->panes[PANE_MAIN]);
+    bars_scan(p, instances, scale);
+    p->named.count = 0;
+    for (size_t i = 0; i < p->scan.bars.count; i++)
+        if (p->scan.bars.items[i].right_px - p->scan.bars.items[i].left_px > (float)px(p, 8))
+            ARRAY_PUSH(p->named, p->scan.bars.items[i]);
+    scan_flatten(&p->scan);
+    for (Run run = {0}; bars_next_run(p, strip, px(p, 3), &run);)
+        canvas_fill(&p->canvas, run.rect, p->theme->styles[run.style]);
+    for (size_t i = 0; i < p->named.count; i++) /* seams between long ones that touch */
+        canvas_fill(
+            &p->canvas,
+            (Rect){strip.x + (int)p->named.items[i].left_px - px(p, 1), strip.y, px(p, 2), strip.h},
+            p->theme->panel);
+}
 
 void markers_draw(Painter *p)
 {
@@ -23,11 +41,7 @@ void markers_draw(Painter *p)
                    describe_rule(timeline->trace.results.findings.rows[id].rule));
 
         Rect old = canvas_clip(&p->canvas, row);
-        bars_scan(p, &timeline->instances[id], layout_scale(app, &app->panes[PANE_MAIN]));
-        scan_flatten(&p->scan);
-        for (Run run = {0}; bars_next_run(p, rect_inset(row, 0, px(p, 6)), px(p, 3), &run);)
-            canvas_fill(&p->canvas, run.rect,
-                        color_alpha(p->theme->styles[run.style], id == app->finding ? 255 : 170));
+        draw_instances(p, rect_inset(row, 0, px(p, 6)), &timeline->instances[id]);
         p->canvas.clip = old;
     }
 }

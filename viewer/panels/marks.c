@@ -5,7 +5,7 @@
 #include "panels/bars.h"
 #include "state/layout.h"
 
-enum { BAND_LEAST_PT = 3, HATCH_PT = 6, WARNING_PT = 13 };
+enum { BAND_LEAST_PT = 3, HATCH_PT = 7, WARNING_PT = 13 };
 
 static Rect across_plot(const Painter *p, const Pane *pane, Id lane)
 {
@@ -20,53 +20,40 @@ static Rect all_rows(const Painter *p, const Pane *pane, Id lane)
     return rect;
 }
 
-/* Skips what the last band of this lane covered, so that dense bands are no darker. */
-static void draw_band(Painter *p, Rect band, int *painted_to)
+/* Thin bands go over the bars, which would hide them, unless there are so many that they would
+ * hide the bars. */
+static void draw_bands(Painter *p, const Pane *pane, Id id, bool over)
 {
-    rect_cut_left(&band, MAX(*painted_to, band.x) - band.x);
-    *painted_to = MAX(*painted_to, rect_right(band));
-    Color color = p->theme->styles[STYLE_BARRIER];
-    canvas_fill(&p->canvas, band,
-                color_alpha(color, band.w <= px(p, 2 * BAND_LEAST_PT) ? 210 : 110));
-}
+    const Timeline *timeline = pane->timeline;
+    const Lane *lane = &timeline->lanes.rows[id];
+    if (lane->barriers.count == 0)
+        return;
+    Scale scale = layout_scale(p->app, pane);
+    Rect rect = across_plot(p, pane, id);
+    scan_begin(&p->scan, scale.width_px);
+    for (size_t i = 0; i < lane->barriers.count; i++)
+        scan_add(&p->scan, &timeline->barriers[lane->barriers.items[i]].track, scale);
+    scan_flatten(&p->scan);
+    int covered_px = 0, least_px = px(p, BAND_LEAST_PT);
+    for (Run run = {0}; bars_next_run(p, rect, least_px, &run);)
+        covered_px += run.rect.w;
+    bool crowded = covered_px > rect.w / 6;
 
-static void draw_band_runs(Painter *p, Rect lane)
-{
-    int painted_to = 0;
-    for (Run run = {0}; bars_next_run(p, lane, px(p, BAND_LEAST_PT), &run);)
-        if (run.style == STYLE_BARRIER || run.style == STYLE_NONE)
-            draw_band(p, run.rect, &painted_to);
-}
-
-/* A band covers the time in which the barrier itself ran. */
-static void draw_bands(Painter *p, const Pane *pane, Id id, Scale scale)
-{
-    const Trace *trace = &pane->timeline->trace;
-    Rect lane = across_plot(p, pane, id);
-    int painted_to = 0;
-    for (size_t i = 0; i < p->scan.bars.count; i++) {
-        const Wait *wait = &trace->results.waits.rows[p->scan.bars.items[i].id];
-        Id stream = trace_op_form(trace, wait->op)->stream;
-        if (p->scan.bars.items[i].style != STYLE_BARRIER ||
-            trace->streams.rows[stream].kind == STREAM_LEGACY)
-            continue;
-        Span span = {wait->end_ns, wait->end_ns};
-        if (trace->streams.rows[trace_op_form(trace, wait->blocker_op)->stream].kind ==
-            STREAM_LEGACY)
-            span = timeline_span(pane->timeline, item_of(wait->blocker_op, 0));
-        draw_band(p, bars_span_rect(lane, scale, span, px(p, BAND_LEAST_PT)), &painted_to);
+    /* A barrier cannot hold up a stream that has finished. */
+    Span life = {0, track_extent(lane->rows.items).end_ns};
+    Rect old = canvas_clip(&p->canvas, bars_span_rect(rect, scale, life, 0));
+    if (timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY)
+        p->canvas.clip = old;
+    for (Run run = {0}; bars_next_run(p, rect, crowded ? 1 : least_px, &run);) {
+        bool thin = run.rect.w <= 2 * least_px;
+        run.rect.x -= run.rect.w == least_px && !crowded ? least_px / 2 : 0;
+        if (over == (thin && !crowded))
+            canvas_fill(&p->canvas, run.rect,
+                        color_alpha(p->theme->styles[STYLE_BARRIER], over   ? 255
+                                                                     : thin ? 170
+                                                                            : 110));
     }
-}
-
-static void draw_hatching(Painter *p, Rect rect, unsigned tint)
-{
-    for (Run run = {0}; bars_next_run(p, rect, px(p, 2), &run);) {
-        Color color = p->theme->styles[run.style];
-        canvas_fill(&p->canvas, run.rect,
-                    color_alpha(color, run.rect.w < px(p, HATCH_PT) ? 150 : tint));
-        canvas_pattern(&p->canvas, run.rect, PATTERN_HATCH, px(p, HATCH_PT),
-                       color_alpha(color, 110));
-    }
+    p->canvas.clip = old;
 }
 
 void marks_draw_under(Painter *p, const Pane *pane, Id id)
@@ -74,43 +61,24 @@ void marks_draw_under(Painter *p, const Pane *pane, Id id)
     const Lane *lane = &pane->timeline->lanes.rows[id];
     if (lane->kind != LANE_STREAM)
         return;
-    Scale scale = layout_scale(p->app, pane);
-    bars_scan(p, &lane->lost, scale);
-    draw_band_runs(p, across_plot(p, pane, id));
-    draw_bands(p, pane, id, scale);
+    draw_bands(p, pane, id, false);
+    /* The default stream is the culprit, so its own waits are fainter. */
+    unsigned ink = pane->timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY ? 50 : 95;
+    bars_scan(p, &lane->lost, layout_scale(p->app, pane));
     scan_flatten(&p->scan);
-    draw_hatching(p, all_rows(p, pane, id), 16);
-
-    bars_scan(p, &lane->culprits, scale);
-    int painted_to = 0;
-    for (size_t i = 0; i < p->scan.bars.count; i++) {
-        Span span = spans_at(&lane->culprits.table, p->scan.bars.items[i].id);
-        draw_band(p, bars_span_rect(across_plot(p, pane, id), scale, span, px(p, BAND_LEAST_PT)),
-                  &painted_to);
-    }
-    for (Run run = {0}; bars_next_run(p, across_plot(p, pane, id), px(p, BAND_LEAST_PT), &run);)
-        draw_band(p, run.rect, &(int){0});
-}
-
-/* The blocked part of a call takes a strip under its name. */
-static void draw_blocked_calls(Painter *p, const Pane *pane, Id id)
-{
-    Rect rows = all_rows(p, pane, id), strip = rows;
-    strip = rect_cut_bottom(&strip, MAX(px(p, 5), (rows.h - px(p, 14)) / 2));
-    bars_scan(p, &pane->timeline->lanes.rows[id].lost, layout_scale(p->app, pane));
-    scan_flatten(&p->scan);
-    for (Run run = {0}; bars_next_run(p, strip, px(p, 2), &run);) {
-        paint_block(p, run.rect, run.style);
-        if (run.style != STYLE_PAGEABLE)
-            canvas_pattern(&p->canvas, run.rect, PATTERN_HATCH, px(p, HATCH_PT), 0x70000000);
+    for (Run run = {0}; bars_next_run(p, all_rows(p, pane, id), px(p, 2), &run);) {
+        Color color = p->theme->styles[run.style];
+        canvas_fill(&p->canvas, run.rect,
+                    color_alpha(color, run.rect.w < px(p, HATCH_PT) ? ink + 40 : 14));
+        canvas_pattern(&p->canvas, run.rect, PATTERN_HATCH, px(p, HATCH_PT),
+                       color_alpha(color, ink));
     }
 }
 
 void marks_draw_over(Painter *p, const Pane *pane, Id id)
 {
     const Lane *lane = &pane->timeline->lanes.rows[id];
-    if (lane->kind == LANE_THREAD)
-        draw_blocked_calls(p, pane, id);
+    draw_bands(p, pane, id, true);
     Rect rows = rect_inset(all_rows(p, pane, id), 0, -px(p, 2));
     bars_scan(p, &lane->hazards, layout_scale(p->app, pane));
     scan_flatten(&p->scan);

@@ -22,10 +22,7 @@ void minimap_draw(Painter *p)
     TABLE_EACH (lane, timeline->lanes)
         if (timeline->lanes.rows[lane].kind == LANE_DEVICE)
             scan_add(&p->scan, timeline->lanes.rows[lane].rows.items, scale);
-    scan_flatten(&p->scan);
-    float most = 1.5F / timeline->sampling;
-    for (int x = p->scan.first_px; x < p->scan.end_px; x++)
-        most = MAX(most, p->scan.columns.items[x].busy);
+    float most = bars_flatten(p, timeline->sampling) * 1.2F + 1e-6F;
     Color color = color_mix(theme->lanes, theme->muted, 130);
     bars_draw_counts(p, chart, most, color, color);
 

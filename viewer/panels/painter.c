@@ -1,5 +1,6 @@
 #include "panels/painter.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,6 +16,7 @@ void painter_free(Painter *p)
     fonts_close(p->fonts);
     text_free(&p->text);
     scan_free(&p->scan);
+    free(p->named.items);
     free(p->heights.items);
     free(p->lower.items);
     free(p->upper.items);
@@ -87,6 +89,10 @@ static size_t wrap(Painter *p, Font font, const char *text, int width_px)
     const char *end = memchr(text, '\n', length);
     if (!end && text[length])
         end = memrchr(text, ' ', length + 1);
+    /* Keep a number with its unit. */
+    if (end && end > text && *end == ' ' && isdigit((unsigned char)end[-1]) &&
+        memrchr(text, ' ', (size_t)(end - text)))
+        end = memrchr(text, ' ', (size_t)(end - text));
     return end ? (size_t)(end - text) : length ? length : MAX(text_character_length(text), 1);
 }
 
@@ -147,7 +153,8 @@ void paint_button(Painter *p, Rect rect, const char *label, const char *command,
     const ViewCommand *row = commands_named(command);
     bool hovered =
         paint_hotspot(p, (Hotspot){rect, HOT_COMMAND, .command = command, .tip = row->help});
-    Color face = color_mix(theme->raised, theme->accent, (lit ? 60U : 0) + (hovered ? 24U : 0));
+    Color face = color_mix(color_mix(theme->raised, theme->border, 200), theme->accent,
+                           (lit ? 60U : 0) + (hovered ? 24U : 0));
     canvas_rounded(&p->canvas, rect, px(p, 6), face);
     rect_cut_left(&rect, px(p, 10) + (rect.w - paint_button_width(p, label, command)) / 2);
     paint_left(p, &rect, FONT_TEXT, theme->text, label);
@@ -215,7 +222,9 @@ void paint_block(Painter *p, Rect rect, Style style)
 {
     canvas_fill(&p->canvas, rect, p->theme->styles[style]);
     if (style == STYLE_PAGEABLE)
-        canvas_pattern(&p->canvas, rect, PATTERN_DOTS, px(p, 6), 0x70402000);
+        canvas_pattern(&p->canvas, rect, PATTERN_DOTS, px(p, 6), 0x48602800);
+    else if (style == STYLE_SLOWDOWN || style == STYLE_BARRIER)
+        canvas_pattern(&p->canvas, rect, PATTERN_HATCH, px(p, 7), 0x38ffffff);
 }
 
 void paint_warning(Painter *p, Point center, int size_px)

@@ -20,7 +20,10 @@ void details_draw(Painter *p);
 void sql_draw(Painter *p);
 void tooltip_draw(Painter *p);
 
-/* These do not. */
+/* In the sidebar, from the top of `rest`, which moves down past it. */
+void shares_draw(Painter *p, Rect *rest);
+
+/* These need no timeline. */
 void status_draw(Painter *p);
 void help_draw(Painter *p);
 

@@ -50,8 +50,9 @@ void ruler_draw(Painter *p)
         int x = tick_x(p, &ticks, (double)time_ns);
         canvas_fill(&p->canvas, (Rect){x, area.y + px(p, 6), px(p, 1), area.h}, theme->border);
         Rect room = {x + px(p, 5), area.y, plot.w, area.h - px(p, 2)};
-        paint_left(p, &room, FONT_SMALL, theme->muted,
-                   describe_time(time_ns, ticks.end_ns, ticks.step_ns).text);
+        Quantity time = describe_time(time_ns, ticks.end_ns, ticks.step_ns);
+        if (room.x >= plot.x && room.x + paint_width(p, FONT_SMALL, time.text) <= rect_right(plot))
+            paint_left(p, &room, FONT_SMALL, theme->muted, time.text);
         for (int part = 1; part < 5; part++) {
             x = tick_x(p, &ticks, (double)time_ns + (double)ticks.step_ns * part / 5);
             canvas_fill(&p->canvas, (Rect){x, rect_bottom(area) - px(p, 3), px(p, 1), px(p, 3)},

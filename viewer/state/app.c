@@ -28,7 +28,6 @@ void app_free(App *app)
     free(app->drawn.hotspots.items);
     free(app->trail.items);
     sheet_free(&app->sheet);
-    text_free(&app->finding_line);
     text_free(&app->search.text);
     text_free(&app->sql.text);
     text_free(&app->notice);

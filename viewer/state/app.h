@@ -162,9 +162,8 @@ typedef struct {
     Span range; /* on the axis */
     Sheet sheet;
 
-    Id finding;        /* the one that is open in the list */
-    size_t instance;   /* its current one, from 1; 0 before any */
-    Text finding_line; /* its line of source */
+    Id finding;      /* the one that is open in the list */
+    size_t instance; /* its current one, from 1; 0 before any */
     Id markers[MARKER_LIMIT];
     size_t marker_count;
     bool *ticked; /* by finding */

@@ -123,22 +123,22 @@ static void tick_open(App *app, int step)
     commands_tick(app, app->finding);
 }
 
-/* Ticks the certain slowdowns, or failing that the possible ones; or clears every tick. */
+/* Ticks every listed slowdown, or clears the ticks if they are all there. */
 static void tick_all(App *app, int step)
 {
     (void)step;
     const Results *results = &app_timeline(app)->trace.results;
-    bool clearing = memchr(app->ticked, true, results->findings.count + 1), any_certain = false;
+    bool changed = false;
     TABLE_EACH (id, results->findings) {
-        const Finding *finding = &results->findings.rows[id];
-        app->ticked[id] = !clearing && !finding->minor && !rule_is_hazard(finding->rule);
-        any_certain |= app->ticked[id] && finding->confidence == CONFIDENCE_CERTAIN;
+        bool wanted =
+            !results->findings.rows[id].minor && !rule_is_hazard(results->findings.rows[id].rule);
+        changed |= wanted && !app->ticked[id];
+        app->ticked[id] = wanted;
     }
-    TABLE_EACH (id, results->findings)
-        app->ticked[id] &=
-            !any_certain || results->findings.rows[id].confidence == CONFIDENCE_CERTAIN;
-    if (!clearing && !memchr(app->ticked, true, results->findings.count + 1))
+    if (!memchr(app->ticked, true, results->findings.count + 1))
         app_notify(app, "There is no slowdown to fix.");
+    if (!changed)
+        memset(app->ticked, 0, (results->findings.count + 1) * sizeof(bool));
     panes_predict(app);
 }
 

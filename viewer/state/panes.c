@@ -8,7 +8,7 @@
 #include "state/select.h"
 
 /* Smaller files load in about the time that a preview takes. */
-enum { PREVIEW_FROM_BYTES = 32 << 20, UNFOLDED_RANGE_ROWS = 8 };
+enum { PREVIEW_FROM_BYTES = 32 << 20, UNFOLDED_ROWS = 12 };
 
 typedef struct {
     App *app;
@@ -39,6 +39,12 @@ static void align(App *app)
         return;
     if (second->timeline)
         second->offset_ns = main->work.start_ns - second->timeline->work.start_ns;
+    Pane *predicted =
+        &app->panes[PANE_PREDICTION]; /* without the cost of tracing, it starts early */
+    if (predicted->timeline)
+        predicted->offset_ns =
+            main->work.start_ns -
+            timeline_span(predicted->timeline, timeline_op_at(main, main->work.start_ns)).start_ns;
     Span *limits = &app->view.limits;
     *limits = main->extent;
     for (const Pane *pane = app->panes; pane < app->panes + PANE_COUNT; pane++) {
@@ -111,8 +117,9 @@ void panes_replace(App *app, PaneId id, Timeline *timeline)
     if (timeline) {
         pane->lanes = memory_zeroed(timeline->lanes.count + 1, sizeof *pane->lanes);
         TABLE_EACH (lane, timeline->lanes)
-            pane->lanes[lane].folded = timeline->lanes.rows[lane].kind == LANE_RANGES &&
-                                       timeline->lanes.rows[lane].rows.count > UNFOLDED_RANGE_ROWS;
+            pane->lanes[lane].folded = timeline->lanes.rows[lane].incidental ||
+                                       (timeline->lanes.rows[lane].kind == LANE_RANGES &&
+                                        timeline->lanes.rows[lane].rows.count > UNFOLDED_ROWS);
     }
     take_up(app, id);
 }

@@ -1,6 +1,5 @@
 #include "state/select.h"
 
-#include "base/source.h"
 #include "model/describe.h"
 #include "model/measure.h"
 #include "state/layout.h"
@@ -35,7 +34,7 @@ void select_nothing(App *app)
 {
     clear(app);
     if (app_timeline(app))
-        describe_trace(&app->sheet, app_timeline(app), app->finding);
+        describe_trace(&app->sheet, app_timeline(app));
 }
 
 void select_item(App *app, PaneId pane, Item item)
@@ -152,12 +151,8 @@ void select_follow(App *app, int step)
 
 void select_open_finding(App *app, Id finding)
 {
-    const Trace *trace = &app_timeline(app)->trace;
-    const Site *site = &trace->sites.rows[trace->results.findings.rows[finding].site];
     app->finding = finding;
     app->instance = 0;
-    text_clear(&app->finding_line);
-    source_add_line(&app->finding_line, trace_text(trace, site->file), site->line, site->line_hash);
 }
 
 void select_instance(App *app, size_t index)

@@ -1,0 +1,11 @@
+/* When each default-stream barrier stood, and which streams it held up. For timeline.c. */
+#ifndef MODEL_BARRIERS_H
+#define MODEL_BARRIERS_H
+
+#include "model/timeline.h"
+
+/* Fills `timeline->barriers` and each lane's `barriers`, given the lanes and the findings. */
+void barriers_build(Timeline *timeline);
+void barriers_free(Timeline *timeline);
+
+#endif
