@@ -35,6 +35,7 @@ STREAMSCOPE = BUILD / "bin/streamscope"
 WIDTH, HEIGHT = 1920, 1080
 CASES = "mixed:100000,mixed:1000000,mixed:10000000,mixed:25000000"
 NOTCH_ZOOM = 1.3
+IDLE_FOR_S = 0.1
 WHEEL_IN, WHEEL_OUT = 4, 5
 
 
@@ -119,16 +120,16 @@ def time_perfetto(trace: Path, patience_s: float) -> float | str:
                    lambda route: route.abort())
         page.set_default_timeout(patience_s * 1000)
         try:
-            page.goto(home + "?testing=1")
+            page.goto(home + "?testing=1#!/viewer")  # its front page would load viztracer's trace
             page.wait_for_selector("input.trace_file", state="attached")
-            page.evaluate("window.waitForPerfettoIdle()")
+            page.wait_for_load_state("networkidle")
             start = time.monotonic()
             page.set_input_files("input.trace_file", trace)
             page.wait_for_selector(".pf-track, .pf-modal-dialog")
             if page.query_selector(".pf-modal-dialog"):
                 return "failed: " + page.inner_text(".pf-modal-dialog").split("\n")[0]
-            page.evaluate(f"window.waitForPerfettoIdle({patience_s * 1000})")
-            return time.monotonic() - start
+            page.evaluate(f"window.waitForPerfettoIdle({IDLE_FOR_S * 1000})")
+            return time.monotonic() - start - IDLE_FOR_S
         except Error as error:
             return "failed: " + error.message.split("\n")[0]
         finally:

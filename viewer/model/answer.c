@@ -1,6 +1,5 @@
 #include "model/answer.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/units.h"
@@ -35,12 +34,18 @@ static void take_row(Answer *answer, Query *query)
     answer->row_count++;
 }
 
+/* The word after the first FROM outside parentheses. */
 static const char *find_subject(Arena *arena, const char *sql)
 {
-    const char *word = "";
-    for (const char *at = sql; (at = strcasestr(at, "from")); at++)
-        word = isspace((unsigned char)at[4]) ? at + 4 + strspn(at + 4, " \t\r\n") : word;
-    return keep_printf(arena, "%.*s", (int)strcspn(word, " \t\r\n;)"), word);
+    static const char spaces[] = " \t\r\n";
+    for (int depth = 0; *sql; sql++) {
+        depth += (*sql == '(') - (*sql == ')');
+        if (depth == 0 && strncasecmp(sql, "from", 4) == 0 && strspn(sql + 4, spaces)) {
+            sql += 4 + strspn(sql + 4, spaces);
+            break;
+        }
+    }
+    return keep_printf(arena, "%.*s", (int)strcspn(sql, " \t\r\n;"), sql);
 }
 
 void answer_run(Answer *answer, Query *query, const char *sql, Progress *progress)

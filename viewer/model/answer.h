@@ -20,7 +20,7 @@ typedef struct {
     size_t row_count;
     bool cut_short; /* there were more rows than the limit */
     int64_t took_ns;
-    const char *subject; /* the word after the last FROM */
+    const char *subject; /* the view that it reads */
     Error failure;       /* empty if it succeeded */
     Arena arena;
 } Answer;

@@ -100,14 +100,15 @@ static void add_mention(Text *text, const Timeline *timeline, Item item)
     }
 }
 
-void describe_wait(Text *text, const Timeline *timeline, Id wait)
+void describe_wait(Text *text, const Timeline *timeline, const Wait *wait)
 {
-    const Wait *row = &timeline->trace.results.waits.rows[wait];
-    Item blocker = item_of(row->blocker_op, row->blocker_call);
-    text_printf(text, "%s %s", row->op ? "Waited" : "Blocked the host",
-                units_duration(row->end_ns - row->start_ns).text);
-    if (row->call && timeline_call(timeline, blocker) == row->call) {
-        text_printf(text, " for its own %s", timeline_short_name(timeline, blocker));
+    Item blocker = item_of(wait->blocker_op, wait->blocker_call);
+    if (wait->op && wait->blocker_call && wait->cause == CAUSE_DEFAULT_STREAM)
+        blocker = item_of(0, wait->blocker_call); /* the event record, and not what it waited for */
+    text_printf(text, "%s %s", wait->op ? "Waited" : "The host waited",
+                units_duration(wait->end_ns - wait->start_ns).text);
+    if (wait->call && timeline_call(timeline, blocker) == wait->call) {
+        text_printf(text, " for this call's own %s", timeline_short_name(timeline, blocker));
     } else if (blocker.kind) {
         text_add(text, " for ");
         add_mention(text, timeline, blocker);
@@ -165,9 +166,9 @@ static void tell_waits(Sheet *sheet, const Timeline *timeline, const Links *link
     const Results *results = &timeline->trace.results;
     Text text = {0};
     for (size_t i = 0; i < MIN(links->wait_count, WAITS_TOLD); i++) {
-        const Wait *wait = &results->waits.rows[links->waits[i]];
+        const Wait *wait = &links->waits[i];
         text_clear(&text);
-        describe_wait(&text, timeline, links->waits[i]);
+        describe_wait(&text, timeline, wait);
         Line *line = sheet_add(sheet, LINE_SENTENCE, NULL, "%s", text.bytes);
         line->link = item_of(wait->blocker_op, wait->blocker_call);
         line->style = finding_style(results, wait->finding);
@@ -175,9 +176,9 @@ static void tell_waits(Sheet *sheet, const Timeline *timeline, const Links *link
     }
     for (size_t i = 0, told = 0; i < MIN(links->caused_count, LINKS_LIMIT) && told < WAITS_TOLD;
          i++) {
-        const Wait *wait = &results->waits.rows[links->caused[i]];
+        const Wait *wait = &links->caused[i];
         Item held = item_of(wait->op, wait->call);
-        if (!held.kind || wait->cause == CAUSE_STREAM_ORDER)
+        if (!held.kind)
             continue;
         text_clear(&text);
         text_printf(&text, "For %s it held up", units_duration(wait->end_ns - wait->start_ns).text);

@@ -14,7 +14,7 @@ Quantity describe_time(int64_t time_ns, int64_t largest_ns, int64_t resolution_n
 const char *describe_rule(Rule rule);
 
 /* "Waited 2.00 ms for cudaMemset on the default stream (pipeline.cu:41)." */
-void describe_wait(Text *text, const Timeline *timeline, Id wait);
+void describe_wait(Text *text, const Timeline *timeline, const Wait *wait);
 
 /* "GPU work ran for 32.1 ms on 5 streams, never two at once." */
 void describe_overlap(Text *text, const Timeline *timeline);

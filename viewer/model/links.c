@@ -10,15 +10,17 @@ static void find_waits(const Results *results, Item item, Links *links)
     int64_t last_end_ns = -1;
     TABLE_EACH (id, results->waits) {
         const Wait *wait = &results->waits.rows[id];
+        if (wait->cause == CAUSE_STREAM_ORDER)
+            continue;
         if (names(item, wait->blocker_op, wait->blocker_call)) {
             if (links->caused_count < LINKS_LIMIT)
-                links->caused[links->caused_count] = id;
+                links->caused[links->caused_count] = *wait;
             links->caused_count++;
         }
         if (!names(item, wait->op, wait->call))
             continue;
         if (links->wait_count < LINKS_LIMIT)
-            links->waits[links->wait_count++] = id;
+            links->waits[links->wait_count++] = *wait;
         links->finding = wait->finding ? wait->finding : links->finding;
         if ((wait->blocker_op || wait->blocker_call) && wait->end_ns > last_end_ns) {
             links->blocker = item_of(wait->blocker_op, wait->blocker_call);
@@ -44,6 +46,33 @@ static void find_instance(const Results *results, Item item, Links *links)
     }
 }
 
+/* An operation that waited for nothing else was next in line, if it was issued before the one ahead
+ * of it ended. */
+static void find_stream_order(const Timeline *timeline, Item item, Links *links)
+{
+    Item ahead = links_neighbour(timeline, item, -1);
+    Span before = timeline_span(timeline, ahead);
+    int64_t issued_ns = timeline_span(timeline, links->launcher).end_ns;
+    if (links->wait_count || !ahead.kind || !links->launcher.kind || before.end_ns <= issued_ns)
+        return;
+    links->blocker = ahead;
+    links->waits[links->wait_count++] =
+        (Wait){MAX(issued_ns, before.start_ns), before.end_ns, item.id, .blocker_op = ahead.id,
+               .cause = CAUSE_STREAM_ORDER};
+}
+
+void links_drop_stream_order(Trace *trace)
+{
+    Results *results = &trace->results;
+    Id kept = 0;
+    TABLE_EACH (id, results->waits)
+        if (results->waits.rows[id].cause != CAUSE_STREAM_ORDER)
+            results->waits.rows[++kept] = results->waits.rows[id];
+    results->waits.count = kept;
+    results->waits.capacity = kept + 1;
+    results->waits.rows = memory_resize(results->waits.rows, kept + 1, sizeof(Wait));
+}
+
 Links links_find(const Timeline *timeline, Item item)
 {
     const Trace *trace = &timeline->trace;
@@ -54,6 +83,7 @@ Links links_find(const Timeline *timeline, Item item)
     find_instance(&trace->results, item, &links);
     if (item.kind == ITEM_OP) {
         links.launcher = item_of(0, trace->ops.rows[item.id].call);
+        find_stream_order(timeline, item, &links);
         return links;
     }
     TABLE_EACH (op, trace->ops)
@@ -79,12 +109,7 @@ Item links_back(const Timeline *timeline, Item item, const Links *links)
                      timeline->trace.ops.rows[links->blocker.id].call == item.id;
     if (links->blocker.kind && !is_own_op)
         return links->blocker;
-    Item previous = links_neighbour(timeline, item, -1);
-    if (!links->launcher.kind)
-        return previous;
-    bool queued = previous.kind && timeline_span(timeline, previous).end_ns >
-                                       timeline_span(timeline, links->launcher).end_ns;
-    return queued ? previous : links->launcher;
+    return links->launcher.kind ? links->launcher : links_neighbour(timeline, item, -1);
 }
 
 Item links_forward(const Timeline *timeline, Item item, const Links *links)
@@ -92,7 +117,7 @@ Item links_forward(const Timeline *timeline, Item item, const Links *links)
     if (links->launched.kind)
         return links->launched;
     for (size_t i = 0; i < MIN(links->caused_count, LINKS_LIMIT); i++) {
-        const Wait *wait = &timeline->trace.results.waits.rows[links->caused[i]];
+        const Wait *wait = &links->caused[i];
         Item held = item_of(wait->op, wait->call);
         if (held.kind && !item_equal(held, links->launcher))
             return held;

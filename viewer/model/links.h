@@ -7,17 +7,21 @@
 enum { LINKS_LIMIT = 16 };
 
 typedef struct {
-    Id waits[LINKS_LIMIT]; /* its own */
+    Wait waits[LINKS_LIMIT]; /* its own */
     size_t wait_count;
-    Id caused[LINKS_LIMIT]; /* the first of the waits that name it as their blocker */
-    size_t caused_count;    /* of all of them */
-    Item blocker;           /* of the wait that ended last */
-    Item launcher;          /* an operation's call */
-    Item launched;          /* a call's first operation */
+    Wait caused[LINKS_LIMIT]; /* the first of the waits that name it as their blocker */
+    size_t caused_count;      /* of all of them */
+    Item blocker;             /* of the wait that ended last */
+    Item launcher;            /* an operation's call */
+    Item launched;            /* a call's first operation */
     size_t launched_count;
     Id finding;   /* that it is an instance of, or that it lost time to */
     Item partner; /* the other side of a hazard */
 } Links;
+
+/* Frees the waits for stream order, which are nearly all of them and half the size of a large
+ * trace. links_find() works them out from the lanes. */
+void links_drop_stream_order(Trace *trace);
 
 /* Reads all waits and instances: about 3 ms a million. Call it for a selection, not a frame. */
 Links links_find(const Timeline *timeline, Item item);

@@ -43,10 +43,8 @@ static void draw_arrow(Painter *p, Point from, Point to, Color color)
 }
 
 /* From the end of what blocked, to the moment that the wait ended. */
-static void draw_wait(Painter *p, const Pane *pane, Id id)
+static void draw_wait(Painter *p, const Pane *pane, const Wait *wait)
 {
-    const Results *results = &pane->timeline->trace.results;
-    const Wait *wait = &results->waits.rows[id];
     Item blocker = item_of(wait->blocker_op, wait->blocker_call),
          held = item_of(wait->op, wait->call);
     if (!blocker.kind || !held.kind)
@@ -86,10 +84,10 @@ static void draw_selection(Painter *p, const Pane *pane)
     if (links->launched.kind)
         draw_launch(p, pane, item, links->launched);
     for (size_t i = 0; i < links->wait_count; i++)
-        draw_wait(p, pane, links->waits[i]);
+        draw_wait(p, pane, &links->waits[i]);
     for (size_t i = 0; i < MIN(links->caused_count, LINKS_LIMIT); i++)
-        if (pane->timeline->trace.results.waits.rows[links->caused[i]].finding)
-            draw_wait(p, pane, links->caused[i]);
+        if (links->caused[i].finding)
+            draw_wait(p, pane, &links->caused[i]);
     if (links->partner.kind) {
         Rect from = item_rect(p, pane, links->partner, 0), to = item_rect(p, pane, item, 0);
         Point a = point_at(from.x + from.w / 2, from.y + from.h / 2),

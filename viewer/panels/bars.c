@@ -35,17 +35,20 @@ static Rect begin_columns(Painter *p, Rect rect)
     return (Rect){rect.x + p->scan.first_px, rect.y, (int)count, rect.h};
 }
 
+/* Without a `background` there is no pale part, and what lies below shows. */
 static void draw_narrow(Painter *p, Rect rect, Color background)
 {
     Color solid[STYLE_COUNT] = {0}, pale[STYLE_COUNT] = {0};
     for (Style style = STYLE_NONE + 1; style < STYLE_COUNT; style++) {
         solid[style] = p->theme->styles[style];
-        pale[style] = color_mix(background, solid[style], 110);
+        pale[style] = background ? color_mix(background, solid[style], 110) : 0;
     }
-    rect = begin_columns(p, rect);
+    int least_px = background ? 0 : px(p, 3);
+rect = begin_columns(p, rect);
     for (int x = 0; x < rect.w; x++) {
         const Column *column = &p->scan.columns.items[p->scan.first_px + x];
-        p->heights.items[x] = (int)(MIN(column->busy, 1) * (float)rect.h + 0.999F);
+        int height = (int)(MIN(column->busy, 1) * (float)rect.h + 0.999F);
+p->heights.items[x] = MAX(height, least_px);
         p->lower.items[x] = solid[column->style];
         p->upper.items[x] = pale[column->style];
     }
@@ -61,12 +64,8 @@ static const char *bar_label(Painter *p, const Timeline *timeline, Item item, in
     return drop ? name + strlen(prefix) : name;
 }
 
-void bars_draw_blocks(Painter *p, Rect rect, const Track *track, Scale scale, float sampling)
-{
-    bars_scan(p, track, scale);
-    if (sampling > 1)
-        bars_flatten(p, sampling);
-    draw_narrow(p, rect, p->theme->lanes);
+static void draw_blocks(Painter *p, Rect rect, Color background) {
+draw_narrow(p, rect, background);
     int painted_to = INT32_MIN;
     for (size_t i = 0; i < p->scan.bars.count; i++) {
         const Bar *bar = &p->scan.bars.items[i];
@@ -81,15 +80,19 @@ void bars_draw_blocks(Painter *p, Rect rect, const Track *track, Scale scale, fl
 void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, const Lane *lane, size_t row,
                      Scale scale)
 {
-    bars_draw_blocks(p, rect, &lane->rows.items[row], scale, timeline->sampling);
+    bars_scan(p, &lane->rows.items[row], scale);
+if (timeline->sampling > 1) bars_flatten(p, timeline->sampling);
+draw_blocks(p, rect, p->theme->lanes);
     p->named.count = 0;
     for (size_t i = 0; i < p->scan.bars.count; i++)
         if (p->scan.bars.items[i].right_px - p->scan.bars.items[i].left_px >=
             (float)px(p, LABEL_FROM_PT))
             ARRAY_PUSH(p->named, p->scan.bars.items[i]);
     bool blockable = lane->kind == LANE_THREAD && row == 0;
-    if (blockable)
-        bars_draw_blocks(p, rect, &lane->lost, scale, 1);
+    if (blockable) {
+bars_scan(p, &lane->lost, scale);
+draw_blocks(p, rect, 0);
+}
     int named_to = INT32_MIN;
     for (size_t i = 0; i < p->named.count; i++) {
         const Bar *bar = &p->named.items[i];

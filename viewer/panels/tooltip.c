@@ -19,7 +19,7 @@ static void add_item(Text *text, const Timeline *timeline, Pick pick)
     }
     if (pick.wait) {
         text_add(text, "\n");
-        describe_wait(text, timeline, pick.wait);
+        describe_wait(text, timeline, &trace->results.waits.rows[pick.wait]);
     }
 }
 

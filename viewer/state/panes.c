@@ -159,6 +159,8 @@ static void load(void *data, Progress *progress)
     float sampling =
         task->preview ? MAX((float)size.ops / (float)MAX(trace.ops.count, 1), 1.001F) : 1;
     progress_begin(progress, "Laying out", 0);
+    if (!task->part && open_is_finished_trace(task->path)) /* else SQL will read this copy */
+        links_drop_stream_order(&trace);
     task->timeline = timeline_build(&trace, sampling);
 }
 

@@ -120,7 +120,7 @@ Span select_extent(const App *app)
     const Pane *pane = &app->panes[app->selected_pane];
     Span span = timeline_span(pane->timeline, app->selected);
     for (size_t i = 0; i < app->links.wait_count; i++) {
-        const Wait *wait = &pane->timeline->trace.results.waits.rows[app->links.waits[i]];
+        const Wait *wait = &app->links.waits[i];
         if (wait->finding)
             span = joined(span, (Span){wait->start_ns, wait->end_ns});
     }
