@@ -297,10 +297,8 @@ bool window_run(const Options *options, App *app, Painter *painter, FILE *log, E
     Window window = {app, .density = 1};
     app->previews = true;
     options_open(options, app); /* meanwhile, the window opens */
-    bool ok = start_video(options, err) && create(&window, options, err) &&
-              run_frames(&window, options, painter, log, err);
-    if (window.window)
-        SDL_DestroyWindow(window.window);
-    SDL_Quit();
-    return ok;
+    /* The window goes with the process. SDL wakes itself through a second connection to X, and
+     * destroying the window while such a message is on its way is a fatal X error. */
+    return start_video(options, err) && create(&window, options, err) &&
+           run_frames(&window, options, painter, log, err);
 }

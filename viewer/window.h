@@ -7,8 +7,8 @@
 #include "options.h"
 #include "panels/painter.h"
 
-/* Returns when the user closes it. Fails if it cannot open, or still shows an error then. `log`
- * gets the state after each frame, and may be NULL. */
+/* Returns when the user closes it; the process must then end. Fails if it cannot open, or still
+ * shows an error then. `log` gets the state after each frame, and may be NULL. */
 bool window_run(const Options *options, App *app, Painter *painter, FILE *log, Error *err);
 
 #endif

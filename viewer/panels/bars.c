@@ -44,11 +44,11 @@ static void draw_narrow(Painter *p, Rect rect, Color background)
         pale[style] = background ? color_mix(background, solid[style], 110) : 0;
     }
     int least_px = background ? 0 : px(p, 3);
-rect = begin_columns(p, rect);
+    rect = begin_columns(p, rect);
     for (int x = 0; x < rect.w; x++) {
         const Column *column = &p->scan.columns.items[p->scan.first_px + x];
         int height = (int)(MIN(column->busy, 1) * (float)rect.h + 0.999F);
-p->heights.items[x] = MAX(height, least_px);
+        p->heights.items[x] = MAX(height, least_px);
         p->lower.items[x] = solid[column->style];
         p->upper.items[x] = pale[column->style];
     }
@@ -64,8 +64,9 @@ static const char *bar_label(Painter *p, const Timeline *timeline, Item item, in
     return drop ? name + strlen(prefix) : name;
 }
 
-static void draw_blocks(Painter *p, Rect rect, Color background) {
-draw_narrow(p, rect, background);
+static void draw_blocks(Painter *p, Rect rect, Color background)
+{
+    draw_narrow(p, rect, background);
     int painted_to = INT32_MIN;
     for (size_t i = 0; i < p->scan.bars.count; i++) {
         const Bar *bar = &p->scan.bars.items[i];
@@ -81,8 +82,9 @@ void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, const Lane
                      Scale scale)
 {
     bars_scan(p, &lane->rows.items[row], scale);
-if (timeline->sampling > 1) bars_flatten(p, timeline->sampling);
-draw_blocks(p, rect, p->theme->lanes);
+    if (timeline->sampling > 1)
+        bars_flatten(p, timeline->sampling);
+    draw_blocks(p, rect, p->theme->lanes);
     p->named.count = 0;
     for (size_t i = 0; i < p->scan.bars.count; i++)
         if (p->scan.bars.items[i].right_px - p->scan.bars.items[i].left_px >=
@@ -90,9 +92,9 @@ draw_blocks(p, rect, p->theme->lanes);
             ARRAY_PUSH(p->named, p->scan.bars.items[i]);
     bool blockable = lane->kind == LANE_THREAD && row == 0;
     if (blockable) {
-bars_scan(p, &lane->lost, scale);
-draw_blocks(p, rect, 0);
-}
+        bars_scan(p, &lane->lost, scale);
+        draw_blocks(p, rect, 0);
+    }
     int named_to = INT32_MIN;
     for (size_t i = 0; i < p->named.count; i++) {
         const Bar *bar = &p->named.items[i];

@@ -14,7 +14,8 @@ Rect bars_span_rect(Rect rect, Scale scale, Span span, int least_px);
  */
 float bars_flatten(Painter *p, float sampling);
 
-/* A row of a lane with its names and, for host calls, the parts that were blocked. Where bars are too narrow to tell apart, a pixel's solid part shows how busy it is. */
+/* A row of a lane with its names and, for host calls, the parts that were blocked. Where bars are
+ * too narrow to tell apart, a pixel's solid part shows how busy it is. */
 void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, const Lane *lane, size_t row,
                      Scale scale);
 

@@ -13,9 +13,9 @@ typedef struct {
      * "Shift+" or both in that order. A symbol takes no "Shift+". */
     const char *keys;
     const char *help;
-    Needs needs;
     void (*run)(App *app, int step);
     int step;
+    Needs needs;
 } ViewCommand;
 
 /* Ends in a row with no name. */

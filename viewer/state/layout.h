@@ -18,7 +18,7 @@ Rect layout_lane_clip(const Pane *pane, Id lane);
 size_t layout_rows_shown(const Pane *pane, Id lane);
 
 /* Unfolds and scrolls until a lane can be seen. */
-void layout_reveal_lane(App *app, PaneId pane, Id lane);
+void layout_reveal_lane(App *app, PaneId id, Id lane);
 
 /* From a pane's clock to pixels across the plot. */
 Scale layout_scale(const App *app, const Pane *pane);

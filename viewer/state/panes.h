@@ -8,7 +8,7 @@
 void panes_open(App *app, PaneId pane, const char *path);
 
 /* Takes over `timeline`, which may be NULL, and drops whatever referred to the old one. */
-void panes_replace(App *app, PaneId pane, Timeline *timeline);
+void panes_replace(App *app, PaneId id, Timeline *timeline);
 
 /* Makes the second trace the main one, and the other way round. */
 void panes_swap(App *app);

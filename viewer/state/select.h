@@ -10,10 +10,10 @@ void select_nothing(App *app);
 void select_item(App *app, PaneId pane, Item item);
 
 /* Also brings the item on screen. Does nothing for no item. */
-void select_and_reveal(App *app, PaneId pane, Item item);
+void select_and_reveal(App *app, PaneId id, Item item);
 
 /* `range` is on the axis. Measures it in the background. */
-void select_range(App *app, PaneId pane, Span range);
+void select_range(App *app, PaneId id, Span range);
 
 /* The selection on the axis, with the time that it lost. */
 Span select_extent(const App *app);
