@@ -68,13 +68,16 @@ void tracks_begin_event(const Tracks *tracks, Json *json, const char *phase, con
     json_string(json, "ph", phase);
     json_string(json, "name", name);
     json_integer(json, "pid", tracks->lanes.items[tid - 1].pid);
-    json_integer(json, "tid", tid);
+    /* Past every pid, or Perfetto would take the lane for a main thread. */
+    json_integer(json, "tid",
+                 (int64_t)tid +
+                     pid_of(tracks->trace, TRACK_FAULTS, tracks->trace->processes.count));
 }
 
 static void add_process_name(Text *text, const Trace *trace, Id id)
 {
     const Process *process = &trace->processes.rows[id];
-    text_printf(text, "%s, pid %u", process->name ? trace_text(trace, process->name) : "Host",
+    text_printf(text, "%s (pid %u)", process->name ? trace_text(trace, process->name) : "Host",
                 process->pid);
 }
 
@@ -86,22 +89,22 @@ static void add_group_name(Text *text, const Trace *trace, uint32_t pid)
         add_process_name(text, trace, pid - FIRST_DEVICE_PID - trace->devices.count - 1);
     } else {
         const Device *device = &trace->devices.rows[pid - FIRST_DEVICE_PID];
-        text_printf(text, "GPU %u%s%s (", device->ordinal, device->name ? ": " : "",
+        text_printf(text, "GPU %u%s%s, of ", device->ordinal, device->name ? ": " : "",
                     trace_text(trace, device->name));
         add_process_name(text, trace, device->process);
-        text_add(text, ")");
     }
 }
 
+/* Perfetto puts the tid after a name, so none ends in a number. */
 static void add_lane_name(Text *text, const Trace *trace, const Lane *lane)
 {
     static const char *const endings[] = {
         [TRACK_CALLS] = ": calls", [TRACK_RANGES] = ": ranges", [TRACK_OVERHEAD] = ": overhead",
-        [TRACK_STREAM] = "",       [TRACK_WAITS] = ": held up", [TRACK_FAULTS] = "page faults",
-        [TRACK_FINDING] = ""};
+        [TRACK_STREAM] = ": work", [TRACK_WAITS] = ": held up", [TRACK_FAULTS] = "page faults",
+        [TRACK_FINDING] = ")"};
     if (lane->kind == TRACK_FINDING) {
         const Finding *finding = &trace->results.findings.rows[lane->owner];
-        text_printf(text, "%u. %s: ", lane->owner, rule_labels[finding->rule]);
+        text_printf(text, "%u. %s (", lane->owner, rule_labels[finding->rule]);
         names_add_site(text, trace, finding->site);
     } else if (lane->kind == TRACK_STREAM || lane->kind == TRACK_WAITS) {
         names_add_stream(text, trace, lane->owner);

@@ -26,7 +26,7 @@ typedef struct {
     ARRAY(int64_t) ends_ns; /* of the slices still open, outermost first */
 } Lane;
 
-/* Start with `(Tracks){.trace = trace}`. A lane's tid is its place in `lanes` plus 1. */
+/* Start with `(Tracks){.trace = trace}`. Here, a lane's tid is its place in `lanes` plus 1. */
 typedef struct {
     const Trace *trace;
     ARRAY(Lane) lanes;
