@@ -86,7 +86,8 @@ typedef struct {
     Id worst;       /* an instance */
 } Finding;
 
-/* One time that a finding happened. A hazard also has the other side. Any of the four may be 0. */
+/* One time that a finding happened; of very many, an even sample is kept. A hazard also has the
+ * other side. Any of the four may be 0. */
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
@@ -130,6 +131,12 @@ typedef struct {
     TABLE(Holdup) holdups;
     TABLE(PathPiece) path;
 } Results;
+
+/* Whether a slowdown gains little until others are fixed too. */
+static inline bool finding_is_hidden(const Finding *finding)
+{
+    return finding->saving_ns < finding->contribution_ns / 2;
+}
 
 static inline bool rule_is_hazard(Rule rule)
 {

@@ -190,7 +190,8 @@ static void measure_return(Meter *m, Id id)
     } else {
         timing->wake_ns = (float)(caller->time_ns - awaited.time_ns); /* see settle_latencies() */
     }
-    bool named = m->model->wiring[call].wait == HOST_WAITS_EVENT ? form->event : form->stream;
+    bool named = trace_info(m->trace)->has & TRACE_HAS_EVENTS &&
+                 (m->model->wiring[call].wait == HOST_WAITS_EVENT ? form->event : form->stream);
     if (timing->cause == CAUSE_SYNC && !named && !timing->blocked && timing->own_ns > MODEL_LATE_NS)
         infer_blocker(m, call, caller->began_ns, IDLE_SYNC_NS, CAUSE_SYNC);
 }

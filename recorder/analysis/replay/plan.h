@@ -41,6 +41,7 @@ typedef struct {
     const char *doubt; /* a sentence on why it is only possible, if its rule thought it certain */
     uint32_t count;
     uint16_t fixes;
+    bool reads_back; /* it waits for a download */
 
     /* Once weighed. */
     int64_t saving_ns;

@@ -65,18 +65,13 @@ static void name_streams(Text *text, const Trace *trace, const SortItem *holdups
     }
 }
 
-static bool is_hidden(const Finding *finding)
-{
-    return finding->saving_ns < finding->contribution_ns / 2;
-}
-
 /* The most important other slowdown that this one may be hiding, or hidden by. */
 static void add_partner(Text *message, const Trace *trace, Id id, Id first_slowdown)
 {
     const Finding *rows = trace->results.findings.rows;
     Id partner = id == first_slowdown ? id + 1 : first_slowdown;
     if (partner > trace->results.findings.count || rows[id].minor || rows[partner].minor ||
-        !is_hidden(&rows[id]))
+        !finding_is_hidden(&rows[id]))
         return;
     text_printf(message, " Fixed alone it saves %s: it pays off together with the %s at ",
                 rows[id].saving_ns > 0 ? units_duration(rows[id].saving_ns).text : "nothing",

@@ -8,9 +8,10 @@ enum {
     NEGLIGIBLE_PART = 2000,
     SET_UP_PART = 10,
     LEAST_SAVING_NS = 20 * US,
-    /* Each finding has its worst instance, and the first of the others up to these. */
-    INSTANCE_LIMIT = 1000 * 1000,
-    LEAST_INSTANCES = 8,
+    /* Past about this many instances, a finding keeps its worst and an even sample. */
+    INSTANCE_LIMIT = 20 * 1000,
+    LEAST_INSTANCES = 4,
+    STRETCH_GAP_NS = 500 * US, /* launch-bound has one instance for each stretch of launches */
 };
 
 /* The span without its long silences, such as the set-up between a warm-up and the real work. */
@@ -56,12 +57,17 @@ static void add_findings(Trace *trace, Plan *plan)
     free(ranking.items);
 }
 
-static void add_instance(Trace *trace, const Plan *plan, Id suspect_id, Id call, Id *room)
+/* Chooses which of a finding's instances to keep. */
+typedef struct {
+    Id stride, seen;
+    Id stretch; /* the last instance, which may yet grow */
+} Sampler;
+
+static void add_instance(Trace *trace, const Plan *plan, Id suspect_id, Id call, Sampler *sampler)
 {
     const Suspect *suspect = &plan->suspects.rows[suspect_id];
-    if (!suspect->finding || (!room[suspect_id] && call != suspect->worst))
+    if (!suspect->finding)
         return;
-    room[suspect_id] -= room[suspect_id] > 0;
     Id op = issue_own_op(&plan->model->order, call);
     const Call *row = &trace->calls.rows[call];
     Instance instance = {row->start_ns, row->end_ns, suspect->finding, op, call, 0, 0};
@@ -70,9 +76,17 @@ static void add_instance(Trace *trace, const Plan *plan, Id suspect_id, Id call,
         instance.start_ns = trace->ops.rows[op].start_ns;
         instance.end_ns = trace->ops.rows[op].end_ns;
     }
-    Id id = TABLE_ADD(trace->results.instances, instance);
+    bool due = sampler->seen++ % sampler->stride == 0;
+    Instance *last = &trace->results.instances.rows[sampler->stretch];
+    if (suspect->rule == RULE_LAUNCH_BOUND && sampler->stretch &&
+        instance.start_ns - last->end_ns < STRETCH_GAP_NS)
+        last->end_ns = MAX(last->end_ns, instance.end_ns);
+    else if (due || call == suspect->worst ||
+             (suspect->rule == RULE_LAUNCH_BOUND &&
+              trace->results.instances.count < INSTANCE_LIMIT))
+        sampler->stretch = TABLE_ADD(trace->results.instances, instance);
     if (call == suspect->worst)
-        trace->results.findings.rows[suspect->finding].worst = id;
+        trace->results.findings.rows[suspect->finding].worst = sampler->stretch;
 }
 
 void findings_add(Trace *trace, Plan *plan, Outlook *outlook)
@@ -88,13 +102,14 @@ void findings_add(Trace *trace, Plan *plan, Outlook *outlook)
         outlook->possible_saving_ns = 0;
         return;
     }
-    Id *room = memory_zeroed((size_t)plan->suspects.count + 1, sizeof *room);
+    Sampler *samplers = memory_zeroed((size_t)plan->suspects.count + 1, sizeof *samplers);
     TABLE_EACH (id, plan->suspects)
-        room[id] = MAX(INSTANCE_LIMIT / added, LEAST_INSTANCES);
+        samplers[id].stride =
+            1 + plan->suspects.rows[id].count / MAX(INSTANCE_LIMIT / added, LEAST_INSTANCES);
     for (Id i = 0; i < trace->calls.count; i++) {
         Id call = plan->model->order.calls[i], suspects[PLAN_SUSPECTS_OF_CALL];
         for (size_t count = plan_suspects_of(plan, call, suspects); count-- > 0;)
-            add_instance(trace, plan, suspects[count], call, room);
+            add_instance(trace, plan, suspects[count], call, &samplers[suspects[count]]);
     }
-    free(room);
+    free(samplers);
 }

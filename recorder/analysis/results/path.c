@@ -4,7 +4,8 @@
 enum {
     SHORT_PIECE_NS = 100 * US,
     /* Past this many operations, runs of them share a piece. */
-    MANY_OPS = 500 * 1000,
+    MANY_OPS = 20 * 1000,
+
 };
 
 typedef struct {
@@ -29,8 +30,10 @@ static bool can_merge(const Walk *walk, const PathPiece *later, PathPiece piece)
     if (later->finding != piece.finding || !later->op != !piece.op || !later->call != !piece.call)
         return false;
     if (piece.op)
-        return trace->ops.count > MANY_OPS && piece.end_ns - piece.start_ns < SHORT_PIECE_NS &&
-               trace_op_form(trace, later->op)->kind == trace_op_form(trace, piece.op)->kind;
+        return trace->ops.count > MANY_OPS &&
+               trace_op_form(trace, later->op)->kind == trace_op_form(trace, piece.op)->kind &&
+               piece.end_ns - piece.start_ns <
+                   MAX(SHORT_PIECE_NS, (walk->model->end_ns - walk->model->start_ns) / MANY_OPS);
     CallKind kind = trace_call_form(trace, piece.call)->kind;
     return piece.end_ns - piece.start_ns < SHORT_PIECE_NS &&
            (kind == CALL_OTHER || kind == trace_call_form(trace, later->call)->kind);

@@ -66,6 +66,9 @@ static void find_frequent(Inquiry *inquiry)
         bool copies = reads_back(inquiry, call);
         inquiry_accuse(inquiry, call, RULE_EXCESS_SYNC, copies ? FIX_PIN | FIX_UNBLOCK : FIX_DROP,
                        inquiry_call_ns(inquiry, call), CONFIDENCE_POSSIBLE);
+        inquiry->plan->suspects.rows[inquiry_spot(inquiry, call)->suspect].reads_back |=
+            copies ||
+            model_work(inquiry->model, inquiry->previous[call])->direction == DIRECTION_DOWNLOAD;
         if (!copies && reads_back(inquiry, inquiry->previous[call]))
             inquiry_include(inquiry, call, inquiry->previous[call], FIX_PIN | FIX_UNBLOCK);
     }
@@ -119,11 +122,13 @@ static void describe(const Account *account, Text *message, Text *fix)
                     account->framework ? "stream.synchronize()" : "cudaStreamSynchronize(stream)");
         return;
     }
-    text_printf(message,
-                "%s waited for the GPU %s, each after under 100 us of work, for %s in all. The GPU "
-                "idles from each wait until the next launch arrives. The saving holds if the host "
-                "does not need this value yet.",
-                account->api, account->times, blocked.text);
+    text_printf(
+        message,
+        "%s waited for the GPU %s, each after under 100 us of work, for %s in all. The GPU idles "
+        "from each wait until the next launch arrives. The saving holds if the host %s.",
+        account->api, account->times, blocked.text,
+        account->suspect->reads_back ? "does not need this value yet"
+                                     : "needs nothing from the GPU there");
     if (torch)
         text_add(fix, "Keep values on the GPU, and call .item(), .cpu() or synchronize() once in "
                       "many steps. If they steer the loop, decide on the device (torch.where).");

@@ -11,19 +11,29 @@ enum {
     LEAST_IDLE_PART = 4,
 };
 
-static bool can_batch(const Inquiry *inquiry, Id call)
+/* Whether `call` queues work so soon after its thread's last that one graph could hold both. Marks
+ * the calls from there to here for that, if `mark`. */
+static bool follows_closely(Inquiry *inquiry, Id call, bool mark)
 {
-    const CallTiming *timing = &inquiry->model->calls[call];
-    CallKind kind = trace_call_form(inquiry->trace, call)->kind;
-    bool in_graphs = kind == CALL_OTHER || kind == CALL_LAUNCH || kind == CALL_COPY ||
-                     kind == CALL_MEMSET || kind == CALL_EVENT_RECORD || kind == CALL_STREAM_WAIT;
-    return in_graphs && !inquiry->model->wiring[call].wait &&
-           !inquiry->model->wiring[timing->after].wait && timing->after &&
-           timing->gap_ns + timing->own_ns < DISPATCH_NS;
+    const Model *model = inquiry->model;
+    const Call *rows = inquiry->trace->calls.rows;
+    Id at = call;
+    do {
+        CallKind kind = trace_call_form(inquiry->trace, at)->kind;
+        if (kind == CALL_GRAPH_LAUNCH || kind == CALL_HOST_FUNCTION || model->wiring[at].wait)
+            return false;
+        if (model->wiring[at].handoff)
+            return false;
+        if (mark)
+            inquiry->plan->treatments[at].fixes |= FIX_BATCH;
+
+        at = model->calls[at].after;
+    } while (at && !model->order.first_op[at] && rows[call].end_ns - rows[at].end_ns < DISPATCH_NS);
+    return at && !model->wiring[at].wait && rows[call].end_ns - rows[at].end_ns < DISPATCH_NS;
 }
 
-/* How long its context had stood idle, waiting for `call`; 0 if that is not what happened. Keeps
- * `busy_until_ns`, by context. */
+/* How long its context had stood idle when the work of `call` came. Keeps `busy_until_ns`, which
+ * is by context. */
 static int64_t starved_time(const Inquiry *inquiry, Id call, int64_t *busy_until_ns)
 {
     const Model *model = inquiry->model;
@@ -32,46 +42,45 @@ static int64_t starved_time(const Inquiry *inquiry, Id call, int64_t *busy_until
         const Op *row = &inquiry->trace->ops.rows[op];
         int64_t *until_ns =
             &busy_until_ns[model->order.contexts[trace_op_form(inquiry->trace, op)->stream]];
-        if (!model->ops[op].queued && row->end_ns - row->start_ns < SHORT_OP_NS &&
-            row->start_ns - *until_ns < DISPATCH_NS)
+        if (!model->ops[op].queued && *until_ns)
             idle_ns += MAX(row->start_ns - *until_ns, 0);
         *until_ns = MAX(*until_ns, row->end_ns);
     }
-    bool after_wait = model->wiring[inquiry->previous[call]].wait;
-    return idle_ns && !after_wait && can_batch(inquiry, call) ? idle_ns : 0;
+    return MIN(idle_ns, DISPATCH_NS);
+}
+
+/* Returns whether enough short operations starve. Accuses them, if `accuse`. */
+static bool survey(Inquiry *inquiry, bool accuse)
+{
+    const Model *model = inquiry->model;
+    int64_t *busy_until_ns = memory_zeroed((size_t)model->order.context_count + 1, sizeof(int64_t));
+    double idle_ns = 0, work_ns = 0;
+    Id count = 0;
+    for (Id i = 0; i < inquiry->trace->calls.count; i++) {
+        Id call = model->order.calls[i], op = model->order.first_op[call];
+        if (!op)
+            continue;
+        work_ns += model->ops[op].work_ns;
+        int64_t starved_ns = starved_time(inquiry, call, busy_until_ns);
+        if ((!starved_ns && !accuse) || !follows_closely(inquiry, call, false))
+            continue;
+        if (accuse)
+            follows_closely(inquiry, call, true);
+        if (accuse && starved_ns)
+            inquiry_accuse_program(inquiry, call, RULE_LAUNCH_BOUND, FIX_BATCH, starved_ns,
+                                   CONFIDENCE_POSSIBLE);
+        count += model->ops[op].work_ns < SHORT_OP_NS;
+        idle_ns += (double)starved_ns;
+    }
+    free(busy_until_ns);
+    work_ns = MIN(work_ns, (double)(model->end_ns - model->start_ns) * model->order.context_count);
+    return count >= MANY_LAUNCHES && idle_ns * LEAST_IDLE_PART >= work_ns;
 }
 
 static void find(Inquiry *inquiry)
 {
-    const Trace *trace = inquiry->trace;
-    const Model *model = inquiry->model;
-    int64_t *busy_until_ns = memory_zeroed((size_t)model->order.context_count + 1, sizeof(int64_t));
-    float *starved_ns = memory_zeroed((size_t)trace->calls.count + 1, sizeof *starved_ns);
-    double idle_ns = 0, work_ns = 0;
-    Id count = 0;
-    for (Id i = 0; i < trace->calls.count; i++) {
-        Id call = model->order.calls[i];
-        int64_t time_ns = starved_time(inquiry, call, busy_until_ns);
-        if (time_ns) {
-            starved_ns[call] = (float)time_ns;
-            idle_ns += (double)time_ns;
-            count++;
-        }
-    }
-    TABLE_EACH (op, trace->ops)
-        work_ns += model->ops[op].work_ns;
-    work_ns = MIN(work_ns, (double)(model->end_ns - model->start_ns) * model->order.context_count);
-    for (Id call = 1; count >= MANY_LAUNCHES && idle_ns * LEAST_IDLE_PART >= work_ns &&
-                      call <= trace->calls.count;
-         call++) {
-        if (starved_ns[call] > 0)
-            inquiry_accuse_program(inquiry, call, RULE_LAUNCH_BOUND, FIX_BATCH,
-                                   (int64_t)starved_ns[call], CONFIDENCE_POSSIBLE);
-        else if (can_batch(inquiry, call))
-            inquiry->plan->treatments[call].fixes |= FIX_BATCH;
-    }
-    free(busy_until_ns);
-    free(starved_ns);
+    if (survey(inquiry, false))
+        survey(inquiry, true);
 }
 
 static void describe(const Account *account, Text *message, Text *fix)
@@ -86,12 +95,12 @@ static void describe(const Account *account, Text *message, Text *fix)
         [FRAMEWORK_CUPY] = "Fuse the operations (cupy.fuse, ElementwiseKernel), or capture them in "
                            "a graph (Stream.begin_capture)."};
     uint32_t count = MAX(account->suspect->count, 1);
-    text_printf(
-        message,
-        "The GPU stood idle %s, for %s in all, waiting for the host to issue operations "
-        "that ran for %s on average. The saving is a ceiling: all of them issued at no cost.",
-        account->times, units_duration(account->suspect->cost_ns - count).text,
-        units_duration(account->work_ns / count).text);
+    text_printf(message,
+                "The GPU stood idle %s, for about %s each, waiting for the host to issue "
+                "operations that ran for %s on average. More of it was here than anywhere else. "
+                "The saving is a ceiling: all of them issued at no cost.",
+                account->times, units_duration(account->suspect->cost_ns / count).text,
+                units_duration(account->work_ns / count).text);
     text_add(fix, fixes[account->framework]);
 }
 

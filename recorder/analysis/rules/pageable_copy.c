@@ -5,6 +5,9 @@
 /* cudaMallocHost took 0.4 ms for each MiB on the H100 machine. */
 #define PINNING_NS_PER_BYTE 0.38
 
+/* Pinning pays from about this many copies of the same memory. */
+enum { LOOP_COUNT = 4 };
+
 static uint64_t host_address(const Trace *trace, Id call, const OpForm *work)
 {
     const CallForm *form = trace_call_form(trace, call);
@@ -24,7 +27,9 @@ static bool *find_reuse(const Inquiry *inquiry)
         if (!machine_is_pageable(trace_op_form(trace, op)) || *reuse)
             continue;
         uint64_t address = host_address(trace, call, trace_op_form(trace, op));
-        *reuse = !address || map_get(&copied, address) || inquiry_in_framework(inquiry, call);
+        *reuse = inquiry_in_framework(inquiry, call) ||
+                 (address ? map_get(&copied, address) != 0
+                          : inquiry_spot(inquiry, call)->count >= LOOP_COUNT);
         map_put(&copied, address, true);
     }
     map_free(&copied);
@@ -39,6 +44,15 @@ static bool is_awaited_at_once(const Inquiry *inquiry, Id call)
             stream == model_stream(inquiry->model, call));
 }
 
+/* A trace of one step of a framework's loop shows each input once. Loading a model takes many. */
+static bool is_step_input(const Inquiry *inquiry, Id call, const OpForm *work)
+{
+    const Spot *spot = inquiry_spot(inquiry, call);
+    return !spot->recurs && spot->count < 2 * LOOP_COUNT && work->direction == DIRECTION_UPLOAD &&
+           work->bytes > SMALL_COPY_BYTES && inquiry_in_framework(inquiry, call) &&
+           !(trace_info(inquiry->trace)->has & TRACE_HAS_WHOLE_RUN);
+}
+
 /* Pinning takes longer than the copy that it speeds up, so it must be repaid: by using the memory
  * again, or by the overlap that the program asked for. */
 static bool repays_pinning(const Inquiry *inquiry, Id call, const OpForm *work, bool reused)
@@ -47,6 +61,8 @@ static bool repays_pinning(const Inquiry *inquiry, Id call, const OpForm *work, 
     bool async = trace_call_form(inquiry->trace, call)->flags & CALL_ASYNC;
     if (spot->recurs)
         return reused || async;
+    if (is_step_input(inquiry, call, work))
+        return true;
     if (!async || is_awaited_at_once(inquiry, call))
         return false;
     return spot->several_streams ||
@@ -59,7 +75,8 @@ static void examine_upload(Inquiry *inquiry, Id call, Id op)
     const OpForm *work = trace_op_form(inquiry->trace, op);
     bool async = trace_call_form(inquiry->trace, call)->flags & CALL_ASYNC;
     Id sync = inquiry_own_sync(inquiry, call);
-    Confidence confidence = CONFIDENCE_CERTAIN;
+    Confidence confidence =
+        is_step_input(inquiry, call, work) ? CONFIDENCE_POSSIBLE : CONFIDENCE_CERTAIN;
     /* A small one is staged at once. If it is blocking, that is another rule's matter. */
     if (work->bytes <= SMALL_COPY_BYTES && !sync)
         return;
@@ -155,10 +172,16 @@ static void describe(const Account *account, Text *message, Text *fix)
     PinnedSpeed pinned = plan_pinned_speed(account->plan, account->work);
     double speed = (double)account->bytes / (double)MAX(account->work_ns, 1);
     if (account->work->bytes > SMALL_COPY_BYTES && speed < pinned.bytes_per_ns * 0.75)
-        text_printf(message, " It ran at %.1f GB/s; pinned it would reach %.0f, %s.", speed,
+        text_printf(message, " It ran at %.1f GB/s; pinned it would reach %.0f GB/s, %s.", speed,
                     pinned.bytes_per_ns, sources[pinned.source]);
     if (account->unsure && !up)
         text_add(message, " The saving holds if the host does not need this value yet.");
+    else if (account->unsure && account->suspect->fixes & FIX_MOVE)
+        text_add(
+            message,
+            " The saving holds if only one stream uses the data, which this trace cannot show.");
+    else if (account->unsure)
+        text_add(message, " The saving holds if this repeats outside the trace.");
     advise(account, up, fix);
 }
 
