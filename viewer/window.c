@@ -8,6 +8,7 @@
 #include "panels/panels.h"
 #include "state/dump.h"
 #include "state/input.h"
+#include "state/layout.h"
 
 enum {
     GLIDE_FRAME_MS = 8,
@@ -15,7 +16,13 @@ enum {
     PROGRESS_FRAME_NS = 60000000,
     LEAST_WIDTH_PX = 480,
     LEAST_HEIGHT_PX = 320,
+    MOVE_KEYS = 4,
+    FIRST_REPEAT_NS = 160000000,
+    REPEAT_NS = 50000000,
 };
+
+/* These repeat by our clock: the desktop's pauses first, and repeats only one key. */
+static const char *const move_keys[MOVE_KEYS] = {"W", "A", "S", "D"};
 
 typedef struct {
     App *app;
@@ -23,6 +30,9 @@ typedef struct {
     float
         density; /* pixels for each of the desktop's units: 2 on a Retina or Wayland HiDPI screen */
     int files_dropped;
+    unsigned modifiers; /* as of the event in hand; SDL's own state is as of the last one queued */
+    int64_t repeat_ns[MOVE_KEYS]; /* when each key that is held down acts again; 0 if it is up */
+    SDL_Cursor *cursors[SDL_NUM_SYSTEM_CURSORS];
     const Timeline *titled;
 } Window;
 
@@ -46,17 +56,44 @@ static void name_key(char *name, size_t size_bytes, SDL_Keysym key)
                  key.mod & KMOD_SHIFT && !symbol ? "Shift+" : "", bare);
 }
 
-static void press_key(App *app, SDL_Keysym key)
+static void handle_key(Window *window, const SDL_KeyboardEvent *event)
 {
-    char name[48];
-    name_key(name, sizeof name, key);
+    App *app = window->app;
+    char name[48], bare[48];
+    name_key(name, sizeof name, event->keysym);
+    name_key(bare, sizeof bare, (SDL_Keysym){event->keysym.scancode, .sym = event->keysym.sym});
+    window->modifiers = event->keysym.mod;
+    for (size_t i = 0; i < MOVE_KEYS; i++) {
+        if (strcmp(bare, move_keys[i]) != 0)
+            continue;
+        if (event->repeat && window->repeat_ns[i])
+            return;
+        bool moves = event->state && app->focus == FOCUS_TIMELINE && strcmp(name, bare) == 0;
+        window->repeat_ns[i] = moves ? units_now_ns() + FIRST_REPEAT_NS : 0;
+    }
+    if (!event->state || !*name)
+        return;
     if (strcmp(name, "Ctrl+V") == 0 || strcmp(name, "Shift+Insert") == 0) {
         char *text = SDL_GetClipboardText();
         input_paste(app, text);
         SDL_free(text);
-    } else if (*name) {
+    } else {
         input_key(app, name);
     }
+}
+
+/* Returns whether any key is held. */
+static bool repeat_keys(Window *window)
+{
+    bool held = false;
+    for (size_t i = 0; i < MOVE_KEYS; i++) {
+        held |= window->repeat_ns[i] != 0;
+        if (window->repeat_ns[i] && units_now_ns() >= window->repeat_ns[i]) {
+            window->repeat_ns[i] = units_now_ns() + REPEAT_NS;
+            input_key(window->app, move_keys[i]);
+        }
+    }
+    return held;
 }
 
 static void move_pointer(const Window *window, int x, int y)
@@ -80,16 +117,17 @@ static void drop_file(Window *window, char *path)
 static void handle(Window *window, const SDL_Event *event)
 {
     App *app = window->app;
-    bool shift = SDL_GetModState() & KMOD_SHIFT;
+    bool shift = window->modifiers & KMOD_SHIFT;
     switch (event->type) {
     case SDL_QUIT:
         app->quitting = true;
         break;
     case SDL_KEYDOWN:
-        press_key(app, event->key.keysym);
+case SDL_KEYUP:
+handle_key(window, &event->key);
         break;
     case SDL_TEXTINPUT:
-        if (!(SDL_GetModState() & KMOD_LCTRL))
+        if (!(window->modifiers & KMOD_LCTRL))
             input_text(app, event->text.text);
         break;
     case SDL_MOUSEMOTION:
@@ -131,7 +169,7 @@ static bool take_events(Window *window)
 {
     const App *app = window->app;
     SDL_Event event;
-    bool any = !app_is_busy(app)
+    bool any = !repeat_keys(window) && !app_is_busy(app)
                    ? SDL_WaitEvent(&event)
                    : SDL_WaitEventTimeout(&event, view_is_moving(&app->view) ? GLIDE_FRAME_MS
                                                                              : JOB_POLL_MS);
@@ -141,10 +179,33 @@ static bool take_events(Window *window)
     return any;
 }
 
+static SDL_SystemCursor choose_cursor(const App *app)
+{
+    const Pointer *pointer = &app->pointer;
+    HotKind kind = pointer->drag ? pointer->pressed.kind : layout_hotspot_at(app, pointer->x, pointer->y).kind;
+    if (pointer->drag == DRAG_PAN)
+        return SDL_SYSTEM_CURSOR_SIZEALL;
+    if (pointer->drag == DRAG_RANGE || (!kind && app_timeline(app) && rect_contains(rect_intersect(app->layout.ruler, app->layout.plot), pointer->x, pointer->y)))
+        return SDL_SYSTEM_CURSOR_SIZEWE;
+    return kind == HOT_SPLITTER ? SDL_SYSTEM_CURSOR_SIZENS
+           : kind == HOT_FIELD ? SDL_SYSTEM_CURSOR_IBEAM
+           : kind && kind != HOT_SCROLLBAR ? SDL_SYSTEM_CURSOR_HAND : SDL_SYSTEM_CURSOR_ARROW;
+}
+
+static void set_cursor(Window *window)
+{
+    SDL_SystemCursor wanted = choose_cursor(window->app);
+    if (!window->cursors[wanted])
+        window->cursors[wanted] = SDL_CreateSystemCursor(wanted);
+    if (window->cursors[wanted] && window->cursors[wanted] != SDL_GetCursor())
+        SDL_SetCursor(window->cursors[wanted]);
+}
+
 static void tell_desktop(Window *window)
 {
     App *app = window->app;
-    if (app->clipboard.length)
+    set_cursor(window);
+if (app->clipboard.length)
         SDL_SetClipboardText(app->clipboard.bytes);
     text_clear(&app->clipboard);
     if (window->titled == app_timeline(app) || !app->panes[PANE_MAIN].path)

@@ -123,18 +123,20 @@ class RealWindow(Case):
         dragged = self.send(f"mousedown 1 mousemove {x - 100} {y} mouseup 1",
                             lambda state: state["start_ns"] > zoomed["start_ns"])
         self.assertAlmostEqual(time_at(dragged, x - 100), time_at(zoomed, x), delta=10)
-        self.send("key a", lambda state: state["start_ns"] < dragged["start_ns"])
-        self.send("key d", lambda state: abs(state["start_ns"] - dragged["start_ns"]) < 10)
-
         (line,), = sql(trace, "SELECT line FROM calls WHERE id = ?", call)
         self.assertIn(f":{line} in ", self.send("click 1", lambda state: state["selected"] == ["op", op])["details"])
         self.send("key bracketleft", lambda state: state["selected"] != ["op", op])
         self.send("key bracketright", lambda state: state["selected"] == ["op", op])
-        self.send("key f", lambda state: state["length_ns"] < dragged["length_ns"] / 2)
+        fitted = self.send("key f", lambda state: state["length_ns"] < dragged["length_ns"] / 2)
+        panned = self.send("key a", lambda state: state["start_ns"] < fitted["start_ns"])
+        self.send("key d", lambda state: state["start_ns"] > panned["start_ns"])
         self.send("key Home", lambda state: state["length_ns"] == first["length_ns"])
         left, top, width, _ = first["plot"]
         self.send(f"mousemove {left + 1} {top + 5} mousedown 1 mousemove {left + width} {top + 5} mouseup 1",
                   lambda state: state["details"].startswith("Range of") and "Top operations" in state["details"])
+        self.send("key Escape", lambda state: state["details"].startswith("Summary"))
+        self.send(f"mousemove {left + 50} {y} keydown shift mousedown 1 mousemove {left + 300} {y} mouseup 1 keyup shift",
+                  lambda state: state["details"].startswith("Range of"))
 
     def test_findings_prediction_search_and_clipboard(self):
         state = self.open(self.demo("broken"))

@@ -41,13 +41,14 @@ static void find_times(Timeline *timeline)
     map_free(&awaited);
 }
 
-/* Returns whether the stream has a lane. */
-static bool cross(Timeline *timeline, Id finding, Id stream)
+static void cross(Timeline *timeline, Id finding, Id stream, bool always)
 {
-    Id lane = timeline->lane_of[LANE_STREAM][stream];
-    if (lane)
-        ARRAY_PUSH(timeline->lanes.rows[lane].barriers, finding);
-    return lane;
+    Id id = timeline->lane_of[LANE_STREAM][stream];
+    Lane *lane = &timeline->lanes.rows[id];
+    if (id) {
+        ARRAY_PUSH(lane->barriers, finding);
+        lane->bands_always |= always;
+    }
 }
 
 static void find_streams(Timeline *timeline, Id finding)
@@ -57,20 +58,22 @@ static void find_streams(Timeline *timeline, Id finding)
         &trace->results.instances.rows[trace->results.findings.rows[finding].worst];
     Id legacy = worst->op ? trace_op_form(trace, worst->op)->stream
                           : trace_call_form(trace, worst->call)->stream;
-    cross(timeline, finding, legacy);
-    bool any = false;
-    TABLE_EACH (id, trace->results.holdups) {
+    cross(timeline, finding, legacy, true);
+    /* Where another mistake hides its cost, it makes nothing wait yet, but it stands across every
+     * blocking stream all the same. */
+    const Finding *row = &trace->results.findings.rows[finding];
+    bool hidden = row->saving_ns < row->contribution_ns / 2;
+    for (Id id = 1; !hidden && id <= trace->results.holdups.count; id++) {
         const Holdup *holdup = &trace->results.holdups.rows[id];
         if (holdup->finding == finding && holdup->stream != legacy)
-            any |= cross(timeline, finding, holdup->stream);
+            cross(timeline, finding, holdup->stream, false);
     }
-    /* Where another mistake hides its cost, it still stands across every blocking stream. */
-    for (Id id = 1; !any && id <= trace->streams.count; id++) {
+    for (Id id = 1; hidden && id <= trace->streams.count; id++) {
         const Stream *stream = &trace->streams.rows[id];
         if ((stream->kind == STREAM_BLOCKING || stream->kind == STREAM_PER_THREAD) &&
             stream->device == trace->streams.rows[legacy].device &&
             stream->context == trace->streams.rows[legacy].context)
-            cross(timeline, finding, id);
+            cross(timeline, finding, id, true);
     }
 }
 

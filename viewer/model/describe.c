@@ -195,7 +195,7 @@ static void tell_story(Sheet *sheet, const Timeline *timeline, Item item, const 
     Line *title = sheet_add(sheet, LINE_TITLE, NULL, "%s", timeline_short_name(timeline, item));
     title->style = timeline_style(timeline, item);
     if (links->finding && rule_is_hazard(finding->rule))
-        sheet_add(sheet, LINE_SENTENCE, NULL, "%s", trace_text(trace, finding->message))->style =
+        sheet_add(sheet, LINE_SENTENCE, NULL, "Part of finding %u, a %shazard: %s.", links->finding, finding->confidence == CONFIDENCE_POSSIBLE ? "possible " : "", rule_labels[finding->rule])->style =
             STYLE_HAZARD;
     if (links->partner.kind)
         add_linked(sheet, timeline, "The other side is", links->partner, STYLE_HAZARD);
@@ -351,7 +351,9 @@ void describe_item(Sheet *sheet, const Timeline *timeline, Item item, const Link
     tell_story(sheet, timeline, item, links);
     add_facts(sheet, timeline, item);
     add_source(sheet, trace, stack->site);
-    add_stack(sheet, trace, stack->frame);
+    Id other_site = trace_call_site(trace, timeline_call(timeline, links->partner));
+if (other_site != stack->site) add_source(sheet, trace, other_site);
+add_stack(sheet, trace, stack->frame);
 }
 
 static void add_trace_facts(Sheet *sheet, const Timeline *timeline)

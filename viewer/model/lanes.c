@@ -129,13 +129,16 @@ static void mark_findings(const Builder *builder)
     Timeline *timeline = builder->timeline;
     const Results *results = &timeline->trace.results;
     uint8_t *styles = arena_alloc(&timeline->arena, results->findings.count + 1);
+    /* Of the waits with no listed finding, only those of calls that stage a pageable copy show. */
+    memset(styles, STYLE_PAGEABLE, results->findings.count + 1);
     TABLE_EACH (finding, results->findings)
         if (!results->findings.rows[finding].minor)
             styles[finding] = (uint8_t)timeline_rule_style(results->findings.rows[finding].rule);
 
     TABLE_EACH (id, results->waits) {
         const Wait *wait = &results->waits.rows[id];
-        if (styles[wait->finding] && (wait->op || wait->call)) {
+        bool listed = wait->finding && !results->findings.rows[wait->finding].minor;
+        if (wait->op ? listed : wait->call && (listed || wait->cause == CAUSE_PAGEABLE_COPY)) {
             Lane *lane = lane_for(builder, wait->op, wait->call);
             ARRAY_PUSH(lane->lost.ids, id);
         }

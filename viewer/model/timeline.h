@@ -34,11 +34,12 @@ typedef struct {
     ItemKind items;
     ARRAY(Track) rows;
     size_t first_row; /* numbers the rows of all lanes together */
-    Track lost;       /* waits that belong to a finding */
+    Track lost;       /* waits that belong to a finding, or to a pageable copy */
     IdList barriers;  /* the findings whose bands cross it */
     Track hazards;    /* items that are a side of a hazard */
     int64_t busy_ns;
-    bool incidental; /* it holds only what the driver or the tracer did */
+    bool bands_always; /* and not only where it was kept waiting */
+    bool incidental;   /* it holds only what the driver or the tracer did */
     const char *title;
     const char *subtitle;
 } Lane;

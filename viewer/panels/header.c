@@ -29,11 +29,25 @@ static void draw_search(Painter *p, Rect *rest)
                 : paint_format(p, "%s match%s", units_count(count).text, count == 1 ? "" : "es"));
 }
 
+static Font headline_font(const Painter *p)
+{
+    return p->app->width_px < px(p, 1300) ? FONT_BOLD : FONT_TITLE;
+}
+
+/* A whole sentence or none. */
+static void say(Painter *p, Rect *rest, Color color, const char *sentence)
+{
+    if (paint_width(p, headline_font(p), sentence) <= rest->w)
+        paint_left(p, rest, headline_font(p), color, sentence);
+    else
+        rest->w = 0;
+}
+
 static void draw_saving(Painter *p, Rect *rest, const char *opening, Color color, int64_t span_ns,
                         int64_t saving_ns)
 {
     double ratio = (double)span_ns / (double)(span_ns - saving_ns);
-    paint_left(p, rest, FONT_TITLE, color,
+    say(p, rest, color,
                paint_format(p, " %s %s (%.*f×).", opening, units_duration(span_ns - saving_ns).text,
                             ratio < 1.5 ? 2 : 1, ratio));
 }
@@ -50,7 +64,7 @@ static void draw_outlook(Painter *p, Rect *rest)
            rule_is_hazard(trace->results.findings.rows[timeline->listed.items[hazards]].rule))
         hazards++;
     if (hazards)
-        paint_left(p, rest, FONT_TITLE, p->theme->styles[STYLE_HAZARD],
+        say(p, rest, p->theme->styles[STYLE_HAZARD],
                    paint_format(p, " %s hazard%s may give wrong results.",
                                 units_count(hazards).text, names_plural(hazards)));
     if (hazards == timeline->listed.count ||
@@ -78,6 +92,6 @@ void header_draw(Painter *p)
     rect_cut_right(&rest, px(p, 8));
     text_clear(&p->text);
     describe_overlap(&p->text, app_timeline(app));
-    paint_left(p, &rest, FONT_TITLE, p->theme->text, text_string(&p->text));
+    paint_left(p, &rest, headline_font(p), p->theme->text, text_string(&p->text));
     draw_outlook(p, &rest);
 }

@@ -41,7 +41,7 @@ static int draw_groups(Painter *p, Rect area, int count)
     Rect columns[3] = {{0}};
     for (int i = 0; i < count; i++)
         columns[i] = (Rect){area.x + i * area.w / count, area.y, area.w / count - px(p, 10), 0};
-    const ViewCommand *tables[] = {gestures, commands};
+    const ViewCommand *tables[] = {commands, gestures};
     int bottom = area.y;
     for (size_t table = 0; table < COUNT_OF(tables); table++) {
         for (const ViewCommand *row = tables[table]; row->group;) {

@@ -20,30 +20,47 @@ static Rect all_rows(const Painter *p, const Pane *pane, Id lane)
     return rect;
 }
 
-/* Thin bands go over the bars, which would hide them, unless there are so many that they would
- * hide the bars. */
-static void draw_bands(Painter *p, const Pane *pane, Id id, bool over)
+/* Notes in the painter's `heights` which pixels the flattened scan covers. */
+static void note_coverage(Painter *p)
 {
-    const Timeline *timeline = pane->timeline;
-    const Lane *lane = &timeline->lanes.rows[id];
-    if (lane->barriers.count == 0)
-        return;
-    Scale scale = layout_scale(p->app, pane);
-    Rect rect = across_plot(p, pane, id);
+    size_t width = p->scan.columns.count;
+    ARRAY_RESERVE(p->heights, width);
+    for (size_t x = 0; x < width; x++)
+        p->heights.items[x] = p->scan.columns.items[x].style != STYLE_NONE;
+}
+
+/* Leaves in the scan the barriers that held this lane up: those that its lost time reaches. */
+static void scan_bands(Painter *p, const Timeline *timeline, const Lane *lane, Scale scale)
+{
+    bars_scan(p, &lane->lost, scale);
+    scan_flatten(&p->scan);
+    note_coverage(p);
     scan_begin(&p->scan, scale.width_px);
     for (size_t i = 0; i < lane->barriers.count; i++)
         scan_add(&p->scan, &timeline->barriers[lane->barriers.items[i]].track, scale);
     scan_flatten(&p->scan);
+    for (Run run = {0}; !lane->bands_always && bars_next_run(p, (Rect){0}, 1, &run);) {
+        bool held = false;
+        for (int x = MAX(run.rect.x - 1, 0); x < MIN(rect_right(run.rect) + 1, scale.width_px); x++)
+            held |= p->heights.items[x];
+        for (int x = run.rect.x; !held && x < rect_right(run.rect); x++)
+            p->scan.columns.items[x].style = STYLE_NONE;
+    }
+}
+
+/* Thin bands go over the bars, which would hide them, unless there are so many that they would
+ * hide the bars. */
+static void draw_bands(Painter *p, const Pane *pane, Id id, bool over)
+{
+    const Lane *lane = &pane->timeline->lanes.rows[id];
+    if (lane->barriers.count == 0)
+        return;
+    Rect rect = across_plot(p, pane, id);
+    scan_bands(p, pane->timeline, lane, layout_scale(p->app, pane));
     int covered_px = 0, least_px = px(p, BAND_LEAST_PT);
     for (Run run = {0}; bars_next_run(p, rect, least_px, &run);)
         covered_px += run.rect.w;
     bool crowded = covered_px > rect.w / 6;
-
-    /* A barrier cannot hold up a stream that has finished. */
-    Span life = {0, track_extent(lane->rows.items).end_ns};
-    Rect old = canvas_clip(&p->canvas, bars_span_rect(rect, scale, life, 0));
-    if (timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY)
-        p->canvas.clip = old;
     for (Run run = {0}; bars_next_run(p, rect, crowded ? 1 : least_px, &run);) {
         bool thin = run.rect.w <= 2 * least_px;
         run.rect.x -= run.rect.w == least_px && !crowded ? least_px / 2 : 0;
@@ -53,7 +70,6 @@ static void draw_bands(Painter *p, const Pane *pane, Id id, bool over)
                                                                      : thin ? 170
                                                                             : 110));
     }
-    p->canvas.clip = old;
 }
 
 void marks_draw_under(Painter *p, const Pane *pane, Id id)

@@ -37,7 +37,7 @@ static bool is_folded_away(const Pane *pane, Id lane)
 static int lane_height(const App *app, const Pane *pane, Id lane, int row_px)
 {
     LaneKind kind = pane->timeline->lanes.rows[lane].kind;
-    if (is_folded_away(pane, lane))
+    if (pane->lanes[lane].idle || is_folded_away(pane, lane))
         return 0;
     if (kind == LANE_PROCESS) /* below a caption, a lone process needs no heading of its own */
         return !rect_is_empty(pane->caption) && pane->timeline->trace.processes.count <= 1 &&
@@ -86,6 +86,28 @@ static void place_lanes(App *app, Pane *pane, Scroll *scroll)
             pane->lanes[lane].y += pane->scrolled.y - scroll->offset_px;
 }
 
+static bool has_any_in(const Track *track, Span span)
+{
+    size_t first = track_first_ending(track, span.start_ns);
+    return first < track->ids.count && track_span(track, first).start_ns <= span.end_ns;
+}
+
+/* Goes by where the view is heading, so that lanes move once and not all through a glide. */
+static void find_idle_lanes(const App *app, Pane *pane)
+{
+    int64_t start_ns = (int64_t)app->view.goal.start_ns - pane->offset_ns;
+    Span span = {start_ns, start_ns + (int64_t)app->view.goal.length_ns};
+    pane->idle_count = 0;
+    TABLE_EACH (id, pane->timeline->lanes) {
+        const Lane *lane = &pane->timeline->lanes.rows[id];
+        bool idle = app->idle_hidden && lane->kind > LANE_DEVICE && !pane->lanes[id].pinned && !has_any_in(&lane->lost, span);
+        for (size_t row = 0; idle && row < lane->rows.count; row++)
+            idle = !has_any_in(&lane->rows.items[row], span);
+        pane->lanes[id].idle = idle;
+        pane->idle_count += idle;
+    }
+}
+
 static int all_content_height(const App *app, int row_px)
 {
     int height = 0;
@@ -98,15 +120,19 @@ static int all_content_height(const App *app, int row_px)
 static void place_panes(App *app)
 {
     int shown = 0;
-    for (PaneId id = 0; id < PANE_COUNT; id++)
+    for (PaneId id = 0; id < PANE_COUNT; id++) {
         shown += app->panes[id].timeline != NULL;
+        if (app->panes[id].timeline && app->pointer.drag != DRAG_PAN)
+            find_idle_lanes(app, &app->panes[id]);
+}
     int caption_px = shown > 1 ? app_px(app, CAPTION_PT) : 0;
     Rect rest = app->layout.panes;
     for (PaneId id = 0; id < PANE_COUNT; id++)
         app->panes[id].caption = (Rect){.w = rest.w, .h = caption_px};
     int room_px = rest.h - shown * caption_px, row_pt = LEAST_ROW_PT;
+    int most_pt = app->idle_hidden ? LEAST_ROW_PT : MOST_ROW_PT; /* steady while lanes come and go */
     bool fits = all_content_height(app, app_px(app, row_pt)) <= room_px;
-    while (fits && row_pt < MOST_ROW_PT &&
+    while (fits && row_pt < most_pt &&
            all_content_height(app, app_px(app, row_pt + 1)) <= room_px)
         row_pt++;
 
@@ -157,7 +183,7 @@ void layout_update(App *app)
     layout->header = rect_cut_top(&rest, app_px(app, HEADER_PT));
     bool has_sidebar = !app->sidebar_hidden && rest.w >= app_px(app, 760);
     layout->sidebar =
-        rect_cut_left(&rest, has_sidebar ? MIN(app_px(app, SIDEBAR_PT), rest.w * 3 / 10) : 0);
+        rect_cut_left(&rest, has_sidebar ? MIN(app_px(app, SIDEBAR_PT), rest.w * 35 / 100) : 0);
     layout->bottom = rect_cut_bottom(&rest, bottom_height(app, rest.h));
     layout->legend = rect_cut_bottom(&rest, app_px(app, LEGEND_PT));
     layout->minimap = rect_cut_top(&rest, app_px(app, MINIMAP_PT));

@@ -8,7 +8,7 @@
 #include "state/select.h"
 
 /* Smaller files load in about the time that a preview takes. */
-enum { PREVIEW_FROM_BYTES = 32 << 20, UNFOLDED_ROWS = 12 };
+enum { PREVIEW_FROM_BYTES = 32 << 20, UNFOLDED_ROWS = 12, MANY_LANES = 100 };
 
 typedef struct {
     App *app;
@@ -97,7 +97,8 @@ static void take_up(App *app, PaneId id)
     const Timeline *main = app_timeline(app);
     align(app);
     if (id == PANE_MAIN && main) {
-        app->ticked = memory_zeroed(main->trace.results.findings.count + 1, sizeof(bool));
+        app->idle_hidden = main->lanes.count > MANY_LANES;
+app->ticked = memory_zeroed(main->trace.results.findings.count + 1, sizeof(bool));
         select_open_finding(app, main->listed.count ? main->listed.items[0] : 0);
     }
     if (!app->selected.kind && !app->has_range)

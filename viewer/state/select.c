@@ -170,7 +170,7 @@ void select_instance(App *app, size_t index)
 
     Span span = track_span(instances, index);
     if (item.kind)
-        span = joined(span, timeline_span(timeline, item));
+        span = joined(span, select_extent(app));
     if (other.kind)
         span = joined(span, timeline_span(timeline, other));
     if (app->links.blocker.kind)
