@@ -123,8 +123,8 @@ static void handle(Window *window, const SDL_Event *event)
         app->quitting = true;
         break;
     case SDL_KEYDOWN:
-case SDL_KEYUP:
-handle_key(window, &event->key);
+    case SDL_KEYUP:
+        handle_key(window, &event->key);
         break;
     case SDL_TEXTINPUT:
         if (!(window->modifiers & KMOD_LCTRL))
@@ -182,14 +182,19 @@ static bool take_events(Window *window)
 static SDL_SystemCursor choose_cursor(const App *app)
 {
     const Pointer *pointer = &app->pointer;
-    HotKind kind = pointer->drag ? pointer->pressed.kind : layout_hotspot_at(app, pointer->x, pointer->y).kind;
+    HotKind kind =
+        pointer->drag ? pointer->pressed.kind : layout_hotspot_at(app, pointer->x, pointer->y).kind;
     if (pointer->drag == DRAG_PAN)
         return SDL_SYSTEM_CURSOR_SIZEALL;
-    if (pointer->drag == DRAG_RANGE || (!kind && app_timeline(app) && rect_contains(rect_intersect(app->layout.ruler, app->layout.plot), pointer->x, pointer->y)))
+    if (pointer->drag == DRAG_RANGE ||
+        (!kind && app_timeline(app) &&
+         rect_contains(rect_intersect(app->layout.ruler, app->layout.plot), pointer->x,
+                       pointer->y)))
         return SDL_SYSTEM_CURSOR_SIZEWE;
-    return kind == HOT_SPLITTER ? SDL_SYSTEM_CURSOR_SIZENS
-           : kind == HOT_FIELD ? SDL_SYSTEM_CURSOR_IBEAM
-           : kind && kind != HOT_SCROLLBAR ? SDL_SYSTEM_CURSOR_HAND : SDL_SYSTEM_CURSOR_ARROW;
+    return kind == HOT_SPLITTER            ? SDL_SYSTEM_CURSOR_SIZENS
+           : kind == HOT_FIELD             ? SDL_SYSTEM_CURSOR_IBEAM
+           : kind && kind != HOT_SCROLLBAR ? SDL_SYSTEM_CURSOR_HAND
+                                           : SDL_SYSTEM_CURSOR_ARROW;
 }
 
 static void set_cursor(Window *window)
@@ -205,7 +210,7 @@ static void tell_desktop(Window *window)
 {
     App *app = window->app;
     set_cursor(window);
-if (app->clipboard.length)
+    if (app->clipboard.length)
         SDL_SetClipboardText(app->clipboard.bytes);
     text_clear(&app->clipboard);
     if (window->titled == app_timeline(app) || !app->panes[PANE_MAIN].path)

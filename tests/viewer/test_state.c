@@ -16,7 +16,7 @@
 #include "support/synthetic.h"
 #include "support/unit.h"
 
-enum { WIDTH_PX = 1100, HEIGHT_PX = 700, US = 1000, MS = 1000000 };
+enum { WIDTH_PX = 1100, HEIGHT_PX = 700, US = 1000, MS = 1000000, ROUNDS = 16 };
 
 static App app;
 static Painter painter;
@@ -29,14 +29,19 @@ static void frame(void)
     screen_draw(&painter, &app, &app.drawn);
 }
 
-static void show(Trace *trace)
+static void show_as_it_is(Trace *trace)
 {
     app_free(&app);
     app_init(&app, WIDTH_PX, HEIGHT_PX, 1);
-    analysis_run(trace);
     panes_replace(&app, PANE_MAIN, timeline_build(trace, 1));
     panes_frame_work(&app);
     frame();
+}
+
+static void show(Trace *trace)
+{
+    analysis_run(trace);
+    show_as_it_is(trace);
 }
 
 static void press(const char *key)
@@ -370,6 +375,18 @@ static void act_at_random(uint64_t *seed)
 }
 
 /* Jobs are left running, so that input also arrives in the middle of them. */
+static void play_at_random(uint64_t seed)
+{
+    for (int i = 0; i < 300; i++) {
+        act_at_random(&seed);
+        app_update(&app, 30 * MS);
+        painter.canvas = (Canvas){pixels, app.width_px, app.height_px, .pitch = WIDTH_PX};
+        if (i % 5 == 0)
+            screen_draw(&painter, &app, &app.drawn);
+        assert_true(app.view.shown.length_ns >= 49 && isfinite(app.view.shown.start_ns));
+    }
+}
+
 TEST(any_input_on_any_shape_keeps_the_view_sound)
 {
     for (Shape shape = 0; shape_labels[shape]; shape++) {
@@ -381,14 +398,74 @@ TEST(any_input_on_any_shape_keeps_the_view_sound)
         panes_replace(&app, PANE_SECOND, timeline_build(&trace, 1));
         app.width_px = shape % 2 ? WIDTH_PX : 200 + 60 * (int)shape;
         app.height_px = shape % 2 ? HEIGHT_PX : 200 + 30 * (int)shape;
-        for (int i = 0; i < 150; i++) {
-            act_at_random(&seed);
-            app_update(&app, 30 * MS);
-            painter.canvas = (Canvas){pixels, app.width_px, app.height_px, .pitch = WIDTH_PX};
-            if (i % 10 == 0)
-                screen_draw(&painter, &app, &app.drawn);
-            assert_true(app.view.shown.length_ns >= 49 && isfinite(app.view.shown.start_ns));
+        play_at_random(seed);
+    }
+}
+
+static void scramble_id(uint64_t *seed, Id *id, Id count)
+{
+    if (random_below(seed, 6) == 0)
+        *id = (Id)(random_below(seed, 2) * random_below(seed, count + 1));
+}
+
+static void scramble_span(uint64_t *seed, int64_t *start_ns, int64_t *end_ns)
+{
+    if (random_below(seed, 20) != 0)
+        return;
+    *start_ns = (int64_t)random_below(seed, 1ULL << random_below(seed, 50));
+    *end_ns = *start_ns + (int64_t)random_below(seed, 1ULL << random_below(seed, 50));
+}
+
+static void scramble_results(uint64_t *seed, Trace *trace)
+{
+    Results *results = &trace->results;
+    TABLE_EACH (id, results->waits) {
+        Wait *wait = &results->waits.rows[id];
+        scramble_span(seed, &wait->start_ns, &wait->end_ns);
+        scramble_id(seed, &wait->op, trace->ops.count);
+        scramble_id(seed, &wait->call, trace->calls.count);
+        scramble_id(seed, &wait->blocker_op, trace->ops.count);
+        scramble_id(seed, &wait->finding, results->findings.count);
+    }
+    TABLE_EACH (id, results->instances) {
+        Instance *instance = &results->instances.rows[id];
+        scramble_span(seed, &instance->start_ns, &instance->end_ns);
+        scramble_id(seed, &instance->op, trace->ops.count);
+        scramble_id(seed, &instance->call, trace->calls.count);
+        scramble_id(seed, &instance->finding, results->findings.count);
+    }
+    TABLE_EACH (id, results->path) {
+        scramble_span(seed, &results->path.rows[id].start_ns, &results->path.rows[id].end_ns);
+        scramble_id(seed, &results->path.rows[id].op, trace->ops.count);
+    }
+    TABLE_EACH (id, results->findings)
+        scramble_id(seed, &results->findings.rows[id].worst, results->instances.count);
+}
+
+/* All that the reader promises is that ids and times are in range. */
+TEST(a_trace_of_nonsense_can_be_explored)
+{
+    for (uint64_t round = 0; round < ROUNDS; round++) {
+        Trace trace;
+        uint64_t seed = round;
+        synthetic_generate(&trace, round % 2 ? SHAPE_FINDINGS : SHAPE_RACES, 60, round);
+        analysis_run(&trace);
+        scramble_results(&seed, &trace);
+        TABLE_EACH (id, trace.ops) {
+            scramble_span(&seed, &trace.ops.rows[id].start_ns, &trace.ops.rows[id].end_ns);
+            scramble_id(&seed, &trace.ops.rows[id].form, trace.op_forms.count);
+            scramble_id(&seed, &trace.ops.rows[id].call, trace.calls.count);
         }
+        TABLE_EACH (id, trace.calls) {
+            scramble_span(&seed, &trace.calls.rows[id].start_ns, &trace.calls.rows[id].end_ns);
+            scramble_id(&seed, &trace.calls.rows[id].form, trace.call_forms.count);
+        }
+        TABLE_EACH (id, trace.streams)
+            scramble_id(&seed, &trace.streams.rows[id].device, trace.devices.count);
+        scramble_id(&seed, &trace.devices.rows[1].process, trace.processes.count);
+        scramble_id(&seed, &trace.threads.rows[1].process, trace.processes.count);
+        show_as_it_is(&trace);
+        play_at_random(seed);
     }
 }
 
@@ -407,6 +484,7 @@ int main(void)
         cmocka_unit_test(a_field_edits_whole_characters),
         cmocka_unit_test(a_dropped_file_replaces_or_joins_and_a_bad_one_loses_nothing),
         cmocka_unit_test(each_key_has_one_command_and_the_manual_lists_it),
+        cmocka_unit_test(a_trace_of_nonsense_can_be_explored),
         cmocka_unit_test(any_input_on_any_shape_keeps_the_view_sound),
     };
     Error err;

@@ -195,8 +195,10 @@ static void tell_story(Sheet *sheet, const Timeline *timeline, Item item, const 
     Line *title = sheet_add(sheet, LINE_TITLE, NULL, "%s", timeline_short_name(timeline, item));
     title->style = timeline_style(timeline, item);
     if (links->finding && rule_is_hazard(finding->rule))
-        sheet_add(sheet, LINE_SENTENCE, NULL, "Part of finding %u, a %shazard: %s.", links->finding, finding->confidence == CONFIDENCE_POSSIBLE ? "possible " : "", rule_labels[finding->rule])->style =
-            STYLE_HAZARD;
+        sheet_add(sheet, LINE_SENTENCE, NULL, "Part of finding %u, a %shazard: %s.", links->finding,
+                  finding->confidence == CONFIDENCE_POSSIBLE ? "possible " : "",
+                  rule_labels[finding->rule])
+            ->style = STYLE_HAZARD;
     if (links->partner.kind)
         add_linked(sheet, timeline, "The other side is", links->partner, STYLE_HAZARD);
     tell_waits(sheet, timeline, links);
@@ -352,8 +354,9 @@ void describe_item(Sheet *sheet, const Timeline *timeline, Item item, const Link
     add_facts(sheet, timeline, item);
     add_source(sheet, trace, stack->site);
     Id other_site = trace_call_site(trace, timeline_call(timeline, links->partner));
-if (other_site != stack->site) add_source(sheet, trace, other_site);
-add_stack(sheet, trace, stack->frame);
+    if (other_site != stack->site)
+        add_source(sheet, trace, other_site);
+    add_stack(sheet, trace, stack->frame);
 }
 
 static void add_trace_facts(Sheet *sheet, const Timeline *timeline)

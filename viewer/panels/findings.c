@@ -87,7 +87,10 @@ static void draw_stepper(Painter *p, Rect *rest)
     if (app->instance)
         paint_left(
             p, &line, FONT_TEXT, p->theme->faint,
-            paint_format(p, "%s of %s%s", units_count(app->instance).text, units_count(count).text, count < app_timeline(app)->trace.results.findings.rows[app->finding].count ? " kept" : ""));
+            paint_format(p, "%s of %s%s", units_count(app->instance).text, units_count(count).text,
+                         count < app_timeline(app)->trace.results.findings.rows[app->finding].count
+                             ? " kept"
+                             : ""));
 }
 
 /* Only the open finding tells its whole story. */

@@ -48,8 +48,8 @@ static void draw_saving(Painter *p, Rect *rest, const char *opening, Color color
 {
     double ratio = (double)span_ns / (double)(span_ns - saving_ns);
     say(p, rest, color,
-               paint_format(p, " %s %s (%.*f×).", opening, units_duration(span_ns - saving_ns).text,
-                            ratio < 1.5 ? 2 : 1, ratio));
+        paint_format(p, " %s %s (%.*f×).", opening, units_duration(span_ns - saving_ns).text,
+                     ratio < 1.5 ? 2 : 1, ratio));
 }
 
 static void draw_outlook(Painter *p, Rect *rest)
@@ -65,8 +65,8 @@ static void draw_outlook(Painter *p, Rect *rest)
         hazards++;
     if (hazards)
         say(p, rest, p->theme->styles[STYLE_HAZARD],
-                   paint_format(p, " %s hazard%s may give wrong results.",
-                                units_count(hazards).text, names_plural(hazards)));
+            paint_format(p, " %s hazard%s may give wrong results.", units_count(hazards).text,
+                         names_plural(hazards)));
     if (hazards == timeline->listed.count ||
         MAX(outlook->saving_ns, outlook->possible_saving_ns) >= span_ns)
         return;

@@ -95,7 +95,7 @@ static void draw_names(Painter *p, const Timeline *timeline, const Lane *lane, R
         second = rect_cut_bottom(&rect, px(p, 14));
     }
     /* A sample cannot tell how much of its work overlaps. */
-if (lane->kind == LANE_STREAM || (is_device && timeline->sampling == 1)) {
+    if (lane->kind == LANE_STREAM || (is_device && timeline->sampling == 1)) {
         int64_t span_ns = span_length(timeline->span);
         int64_t busy_ns = (int64_t)((double)lane->busy_ns * timeline->sampling);
         paint_right(p, small, FONT_SMALL, theme->muted,

@@ -53,10 +53,14 @@ void legend_draw(Painter *p)
         size_t count = 0;
         for (PaneId pane = 0; pane < PANE_COUNT; pane++)
             count += app->panes[pane].idle_count;
-        const char *label = paint_format(p, "%s idle lane%s hidden", units_count(count).text, names_plural(count));
-        paint_button(p, rect_inset(rect_cut_right(&rest, paint_button_width(p, label, "idle-lanes")), 0, px(p, 4)), label, "idle-lanes", true);
+        const char *label =
+            paint_format(p, "%s idle lane%s hidden", units_count(count).text, names_plural(count));
+        paint_button(p,
+                     rect_inset(rect_cut_right(&rest, paint_button_width(p, label, "idle-lanes")),
+                                0, px(p, 4)),
+                     label, "idle-lanes", true);
     }
-uint32_t used = app->path_shown ? BIT(STYLE_PATH) : 0;
+    uint32_t used = app->path_shown ? BIT(STYLE_PATH) : 0;
     for (PaneId pane = 0; pane < PANE_COUNT; pane++)
         used |= app->panes[pane].timeline ? app->panes[pane].timeline->styles_used : 0;
     for (size_t i = 0; i < COUNT_OF(entries); i++) {

@@ -47,13 +47,15 @@ void ruler_draw(Painter *p)
     const Pointer *pointer = &p->app->pointer;
     Ticks ticks = choose_ticks(p);
     if (rect_contains(plot, pointer->x, pointer->y)) {
-        Quantity time = describe_time(llround(layout_time_at(p->app, pointer->x)), ticks.end_ns, ticks.step_ns / 100);
+        Quantity time = describe_time(llround(layout_time_at(p->app, pointer->x)), ticks.end_ns,
+                                      ticks.step_ns / 100);
         rect_cut_left(&label, px(p, 6));
         if (paint_width(p, FONT_SMALL, time.text) <= label.w)
             paint_right(p, &label, FONT_SMALL, theme->accent, time.text);
-        canvas_fill(&p->canvas, (Rect){pointer->x, area.y + px(p, 16), px(p, 1), area.h}, theme->accent);
+        canvas_fill(&p->canvas, (Rect){pointer->x, area.y + px(p, 16), px(p, 1), area.h},
+                    theme->accent);
     }
-canvas_clip(&p->canvas, plot);
+    canvas_clip(&p->canvas, plot);
     for (int64_t time_ns = ticks.first_ns; time_ns <= ticks.end_ns; time_ns += ticks.step_ns) {
         int x = tick_x(p, &ticks, (double)time_ns);
         canvas_fill(&p->canvas, (Rect){x, area.y + px(p, 6), px(p, 1), area.h}, theme->border);

@@ -18,7 +18,7 @@ typedef enum { PANE_MAIN, PANE_PREDICTION, PANE_SECOND, PANE_COUNT } PaneId;
 typedef struct {
     bool folded;
     bool pinned;
-bool idle; /* hidden, because it has nothing in view */
+    bool idle;  /* hidden, because it has nothing in view */
     int y;      /* on screen, where it may be scrolled out of its pane */
     int height; /* 0 if folded away */
 } LaneState;
@@ -34,7 +34,7 @@ typedef struct {
     Rect area;     /* its labels and lanes */
     Rect scrolled; /* the part of `area` below the pinned lanes */
     size_t idle_count;
-int row_px;    /* the height of a lane with one row */
+    int row_px; /* the height of a lane with one row */
 } Pane;
 
 typedef enum {
@@ -142,7 +142,7 @@ typedef struct {
     bool sidebar_hidden;
     bool details_hidden;
     bool idle_hidden;
-bool path_shown;
+    bool path_shown;
     bool previews; /* show a sample of a large trace while it loads */
     bool quitting;
     int bottom_pt;    /* the height that the user gave the bottom panel; 0 if none */

@@ -100,7 +100,8 @@ static void find_idle_lanes(const App *app, Pane *pane)
     pane->idle_count = 0;
     TABLE_EACH (id, pane->timeline->lanes) {
         const Lane *lane = &pane->timeline->lanes.rows[id];
-        bool idle = app->idle_hidden && lane->kind > LANE_DEVICE && !pane->lanes[id].pinned && !has_any_in(&lane->lost, span);
+        bool idle = app->idle_hidden && lane->kind > LANE_DEVICE && !pane->lanes[id].pinned &&
+                    !has_any_in(&lane->lost, span);
         for (size_t row = 0; idle && row < lane->rows.count; row++)
             idle = !has_any_in(&lane->rows.items[row], span);
         pane->lanes[id].idle = idle;
@@ -124,16 +125,16 @@ static void place_panes(App *app)
         shown += app->panes[id].timeline != NULL;
         if (app->panes[id].timeline && app->pointer.drag != DRAG_PAN)
             find_idle_lanes(app, &app->panes[id]);
-}
+    }
     int caption_px = shown > 1 ? app_px(app, CAPTION_PT) : 0;
     Rect rest = app->layout.panes;
     for (PaneId id = 0; id < PANE_COUNT; id++)
         app->panes[id].caption = (Rect){.w = rest.w, .h = caption_px};
     int room_px = rest.h - shown * caption_px, row_pt = LEAST_ROW_PT;
-    int most_pt = app->idle_hidden ? LEAST_ROW_PT : MOST_ROW_PT; /* steady while lanes come and go */
+    int most_pt =
+        app->idle_hidden ? LEAST_ROW_PT : MOST_ROW_PT; /* steady while lanes come and go */
     bool fits = all_content_height(app, app_px(app, row_pt)) <= room_px;
-    while (fits && row_pt < most_pt &&
-           all_content_height(app, app_px(app, row_pt + 1)) <= room_px)
+    while (fits && row_pt < most_pt && all_content_height(app, app_px(app, row_pt + 1)) <= room_px)
         row_pt++;
 
     for (PaneId id = 0; id < PANE_COUNT; id++) {

@@ -98,7 +98,7 @@ static void take_up(App *app, PaneId id)
     align(app);
     if (id == PANE_MAIN && main) {
         app->idle_hidden = main->lanes.count > MANY_LANES;
-app->ticked = memory_zeroed(main->trace.results.findings.count + 1, sizeof(bool));
+        app->ticked = memory_zeroed(main->trace.results.findings.count + 1, sizeof(bool));
         select_open_finding(app, main->listed.count ? main->listed.items[0] : 0);
     }
     if (!app->selected.kind && !app->has_range)
