@@ -22,6 +22,7 @@ typedef struct {
     const char *path;
     Progress *progress;
     sqlite3 *db;
+    ReadDepth depth;
     Id *counts; /* of the file's rows, for each layout */
     Scan *scan;
     ARRAY(Slice) slices;
@@ -116,6 +117,28 @@ static bool is_shared(const Layout *layout)
     return (layout->flags & (LAYOUT_BULK | LAYOUT_REVISED)) == LAYOUT_BULK;
 }
 
+static bool is_sifted(const Reader *reader, const Layout *layout)
+{
+    return reader->depth == READ_WITHOUT_PATH && layout->offset == offsetof(Trace, results.waits);
+}
+
+/* A slice at a time, so that the waits left out never take memory. */
+static void read_sifted_waits(Reader *reader, size_t index)
+{
+    Results *results = &reader->trace->results;
+    Id kept = 0;
+    for (Id done = 0; done < reader->counts[index]; done += SLICE_ROWS) {
+        Slice slice = {index, done + 1, MIN(reader->counts[index] - done, SLICE_ROWS)};
+        size_table(reader, index, kept + slice.count);
+        if (!read_rows(reader, reader->scan, slice, kept + 1))
+            return;
+        for (Id id = kept + 1; id <= results->waits.count; id++)
+            if (results->waits.rows[id].cause != CAUSE_STREAM_ORDER)
+                results->waits.rows[++kept] = results->waits.rows[id];
+    }
+    results->waits.count = kept;
+}
+
 static void read_tables(Reader *reader, bool (*wanted)(const Layout *))
 {
     uint64_t total = 0;
@@ -123,8 +146,10 @@ static void read_tables(Reader *reader, bool (*wanted)(const Layout *))
         if (!wanted(layout_at(i)))
             continue;
         Id count = reader->counts[i];
-        size_table(reader, i, count);
         total += count;
+        if (is_sifted(reader, layout_at(i)))
+            continue;
+        size_table(reader, i, count);
         for (Id done = 0; is_shared(layout_at(i)) && done < count; done += SLICE_ROWS)
             ARRAY_PUSH(reader->slices, (Slice){i, done + 1, MIN(count - done, SLICE_ROWS)});
     }
@@ -136,7 +161,9 @@ static void read_tables(Reader *reader, bool (*wanted)(const Layout *))
     while (started + 1 < threads && pthread_create(&helpers[started], NULL, help_read, reader) == 0)
         started++;
     for (size_t i = 0; layout_at(i); i++)
-        if (wanted(layout_at(i)) && !is_shared(layout_at(i)))
+        if (is_sifted(reader, layout_at(i)))
+            read_sifted_waits(reader, i);
+        else if (wanted(layout_at(i)) && !is_shared(layout_at(i)))
             read_rows(reader, reader->scan, (Slice){i, 1, reader->counts[i]}, 1);
     read_slices(reader, reader->scan);
     while (started)
@@ -276,16 +303,16 @@ static const char *find_contradiction(const Trace *trace)
     return NULL;
 }
 
-static bool load(Reader *reader, ReadDepth depth, TraceSize *sampled, Error *err)
+static bool load(Reader *reader, TraceSize *sampled, Error *err)
 {
     *reader->trace = (Trace){0};
     if (!begin(reader, err))
         return false;
     trace_init(reader->trace);
-    if (depth == READ_BRIEF)
+    if (reader->depth == READ_BRIEF)
         read_brief(reader, sampled);
     else
-        read_tables(reader, depth == READ_ALL ? is_any : is_not_path);
+        read_tables(reader, reader->depth == READ_ALL ? is_any : is_not_path);
     const char *contradiction = reader->failed ? NULL : find_contradiction(reader->trace);
     bool ok =
         end(reader, err) && (!contradiction || format_damaged(reader->path, contradiction, err));
@@ -296,12 +323,13 @@ static bool load(Reader *reader, ReadDepth depth, TraceSize *sampled, Error *err
 
 bool reader_load(Trace *trace, const char *path, ReadDepth depth, Progress *progress, Error *err)
 {
-    return load(&(Reader){.trace = trace, .path = path, .progress = progress}, depth, NULL, err);
+    return load(&(Reader){.trace = trace, .path = path, .progress = progress, .depth = depth}, NULL,
+                err);
 }
 
 bool reader_preview(Trace *trace, const char *path, TraceSize *size, Error *err)
 {
-    return load(&(Reader){.trace = trace, .path = path}, READ_BRIEF, size, err);
+    return load(&(Reader){.trace = trace, .path = path, .depth = READ_BRIEF}, size, err);
 }
 
 bool reader_add_path(Trace *trace, const char *path, Progress *progress, Error *err)

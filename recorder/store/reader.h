@@ -12,7 +12,8 @@ typedef enum {
     /* Only what a report needs, in a time that does not grow with the run. Tables that layout.h
      * calls bulk stay empty, and ids that point into them are 0. Texts are numbered anew. */
     READ_BRIEF,
-    /* All but the critical path, which can be as long as the run: see reader_add_path(). */
+    /* All but two things that can be as long as the run: the critical path (see reader_add_path()),
+     * and the waits for stream order. */
     READ_WITHOUT_PATH,
 } ReadDepth;
 

@@ -110,9 +110,14 @@ TEST(long_tables_come_back_whole_from_several_threads_or_as_a_sample)
 {
     add_launches(70000);
     TABLE_ADD(trace.results.path, (PathPiece){.end_ns = 9, .op = 70130});
+    TABLE_EACH (op, trace.ops)
+        TABLE_ADD(trace.results.waits,
+                  (Wait){.op = op, .cause = op % 10 ? CAUSE_STREAM_ORDER : CAUSE_EVENT});
     assert_true(writer_save(&trace, path, true, &err));
     assert_true(reader_load(&loaded, path, READ_WITHOUT_PATH, NULL, &err));
     assert_memory_equal(loaded.ops.rows, trace.ops.rows, 70131 * sizeof(Op));
+    assert_int_equal(loaded.results.waits.count, 7013);
+    assert_int_equal(loaded.results.waits.rows[7013].op, 70130);
     assert_int_equal(loaded.results.path.count, 0);
     assert_true(reader_add_path(&loaded, path, NULL, &err));
     assert_int_equal(loaded.results.path.rows[1].op, 70130);
