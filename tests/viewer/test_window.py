@@ -147,7 +147,7 @@ class RealWindow(Case):
         one = self.click(*middle(state["hotspots"]["tick 1"]), lambda state: state["prediction"])
         both = self.send("key i", lambda state: state["prediction"]["span_ns"] != one["prediction"]["span_ns"])
         self.assertLess(both["prediction"]["span_ns"], both["main"]["span_ns"] / 1.5)
-        self.send("key i c", lambda state: not state["prediction"] and state["critical_path"])
+        self.send("key i c", lambda state: not state["prediction"] and state["main"]["path_pieces"])
         self.send("type /memset", lambda state: state["search"] == "memset" and state["main"]["matches"])
         self.send("key Return", lambda state: "memset" in state["details"].split("\n")[0].lower())
         self.send("key ctrl+a ctrl+x", lambda state: state["search"] == "")

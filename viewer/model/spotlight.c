@@ -1,5 +1,7 @@
 #include "model/spotlight.h"
 
+#include "store/reader.h"
+
 /* A match's place in the order of time; ties go from the top row down. */
 typedef struct {
     int64_t start_ns;
@@ -9,7 +11,7 @@ typedef struct {
 
 static Spotlight spotlight_begin(const Timeline *timeline)
 {
-    return (Spotlight){memory_zeroed(timeline->row_count, sizeof(Track)), timeline->row_count, 0};
+    return (Spotlight){memory_zeroed(timeline->row_count, sizeof(Track)), .row_count = timeline->row_count};
 }
 
 static TextId name_of(const Trace *trace, ItemKind kind, Id id)
@@ -44,10 +46,17 @@ Spotlight spotlight_search(const Timeline *timeline, const char *wanted, Progres
     return spotlight;
 }
 
-Spotlight spotlight_path(const Timeline *timeline)
+Spotlight spotlight_path(const Timeline *timeline, const char *file, Progress *progress)
 {
-    const Results *results = &timeline->trace.results;
     Spotlight spotlight = spotlight_begin(timeline);
+    Trace borrowed = timeline->trace; /* the timeline's own must not change */
+    Results *results = &borrowed.results;
+    if (file) {
+        tables_init(&results->path, sizeof results->path);
+        reader_add_path(&borrowed, file, progress, &(Error){0});
+    }
+    spotlight.pieces = results->path.rows;
+    spotlight.owns_pieces = file;
     TABLE_EACH (id, results->path) {
         Item item = item_of(results->path.rows[id].op, results->path.rows[id].call);
         const Lane *lane = &timeline->lanes.rows[timeline_lane(timeline, item)];
@@ -70,6 +79,7 @@ void spotlight_free(Spotlight *spotlight)
     for (size_t row = 0; row < spotlight->row_count; row++)
         track_free(&spotlight->rows[row]);
     free(spotlight->rows);
+if (spotlight->owns_pieces) free(spotlight->pieces);
     *spotlight = (Spotlight){0};
 }
 

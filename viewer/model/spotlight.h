@@ -11,11 +11,14 @@ typedef struct {
     Track *rows; /* one for each row of the timeline */
     size_t row_count;
     size_t count; /* of spans */
+PathPiece *pieces; /* the critical path, which the ids in `rows` then index */
+bool owns_pieces;
 } Spotlight;
 
 /* Operations, calls and ranges whose name contains `wanted`, in any case. */
 Spotlight spotlight_search(const Timeline *timeline, const char *wanted, Progress *progress);
-Spotlight spotlight_path(const Timeline *timeline);
+/* From `file` if the trace was read without its path; else `file` is NULL. Empty if it cannot be read. */
+Spotlight spotlight_path(const Timeline *timeline, const char *file, Progress *progress);
 void spotlight_free(Spotlight *spotlight);
 
 /* The match of a search that follows `from` in time, or precedes it if `step` is -1, going round at

@@ -132,7 +132,6 @@ static void draw_ties(Painter *p, const Pane *pane, Id thread)
 
 static void draw_path_steps(Painter *p, const Pane *pane)
 {
-    const Results *results = &pane->timeline->trace.results;
     size_t in_view = 0, first, end;
     for (size_t row = 0; row < pane->path_light.row_count; row++) {
         find_in_view(p, pane, &pane->path_light.rows[row], &first, &end);
@@ -141,7 +140,7 @@ static void draw_path_steps(Painter *p, const Pane *pane)
     for (size_t row = 0; in_view <= PATH_STEP_LIMIT && row < pane->path_light.row_count; row++) {
         const Track *track = &pane->path_light.rows[row];
         for (find_in_view(p, pane, track, &first, &end); first < end; first++) {
-            const PathPiece *piece = &results->path.rows[track->ids.items[first]],
+            const PathPiece *piece = &pane->path_light.pieces[track->ids.items[first]],
                             *before = piece - 1;
             if (!before->op && !before->call)
                 continue;

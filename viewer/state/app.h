@@ -26,7 +26,8 @@ typedef struct {
 typedef struct {
     Timeline *timeline; /* NULL if the pane is not shown */
     char *path;
-    int64_t offset_ns; /* from its clock to the axis */
+    bool in_file; /* SQL and the critical path can be read from `path` */
+int64_t offset_ns; /* from its clock to the axis */
     LaneState *lanes;  /* by lane */
     Spotlight matches;
     Spotlight path_light;
@@ -123,7 +124,8 @@ typedef enum {
     JOB_LOAD, /* one for each pane; the prediction is made in its own */
     JOB_PREDICT = JOB_LOAD + PANE_PREDICTION,
     JOB_SEARCH = PANE_COUNT,
-    JOB_MEASURE,
+    JOB_PATH,
+JOB_MEASURE,
     JOB_SQL,
     JOB_COUNT,
 } JobId;

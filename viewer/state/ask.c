@@ -1,6 +1,5 @@
 #include "state/ask.h"
 
-#include "open/open.h"
 #include "state/layout.h"
 #include "state/select.h"
 
@@ -14,11 +13,18 @@ typedef struct {
 typedef struct {
     App *app;
     char *sql;
-    char *path; /* NULL if the trace is only part of its file */
+    char *path; /* NULL unless the file holds this very trace */
     const Trace *trace;
     Query **query; /* only this job touches it, or the app once the job has stopped */
     Answer answer;
 } Sql;
+
+typedef struct {
+    App *app;
+    const Timeline *timelines[PANE_COUNT];
+    char *files[PANE_COUNT];
+    Spotlight paths[PANE_COUNT];
+} Path;
 
 static void search(void *data, Progress *progress)
 {
@@ -79,12 +85,65 @@ void ask_step_match(App *app, int step)
                                      (int64_t)app->view.goal.start_ns, step, &app->match));
 }
 
+static void find_paths(void *data, Progress *progress)
+{
+    Path *task = data;
+    for (PaneId pane = 0; pane < PANE_COUNT; pane++)
+        if (task->timelines[pane])
+            task->paths[pane] = spotlight_path(task->timelines[pane], task->files[pane], progress);
+}
+
+static void finish_paths(void *data, bool cancelled)
+{
+    Path *task = data;
+    App *app = task->app;
+    for (PaneId pane = 0; pane < PANE_COUNT; pane++) {
+        if (cancelled)
+            spotlight_free(&task->paths[pane]);
+        else if (task->timelines[pane])
+            app->panes[pane].path_light = task->paths[pane];
+        free(task->files[pane]);
+    }
+    if (!cancelled && task->timelines[PANE_MAIN] && !app->panes[PANE_MAIN].path_light.count) {
+        app_notify(app, "This trace has no critical path, or its file has changed.");
+        ask_path(app, false);
+    }
+    free(task);
+}
+
+void ask_path(App *app, bool shown)
+{
+    app->path_shown = shown;
+    job_cancel(&app->jobs[JOB_PATH]);
+    if (!shown) {
+        for (PaneId pane = 0; pane < PANE_COUNT; pane++)
+            spotlight_free(&app->panes[pane].path_light);
+        return;
+    }
+    Path *task = memory_zeroed(1, sizeof *task);
+    task->app = app;
+    for (PaneId id = 0; id < PANE_COUNT; id++) {
+        const Pane *pane = &app->panes[id];
+        if (pane_is_whole(pane) && !pane->path_light.rows) {
+            task->timelines[id] = pane->timeline;
+            task->files[id] = pane->in_file ? memory_copy_text(pane->path) : NULL;
+        }
+    }
+    job_start(&app->jobs[JOB_PATH], (Task){find_paths, finish_paths, task});
+}
+
+void ask_again(App *app)
+{
+    ask_search(app);
+    ask_path(app, app->path_shown);
+}
+
 static void run_sql(void *data, Progress *progress)
 {
     Sql *task = data;
     Error *err = &task->answer.failure;
     if (!*task->query)
-        *task->query = task->path && open_is_finished_trace(task->path)
+        *task->query = task->path
                            ? query_open_file(task->path, err)
                            : query_open_trace(task->trace, progress, err);
     progress_begin(progress, "Running the query", 0);
@@ -119,7 +178,7 @@ void ask_sql(App *app)
     }
     Sql *task = memory_zeroed(1, sizeof *task);
     *task = (Sql){app, memory_copy_text(text_string(&app->sql.text)),
-                  app->part || !pane->path ? NULL : memory_copy_text(pane->path),
+                  pane->in_file ? memory_copy_text(pane->path) : NULL,
                   &pane->timeline->trace, .query = &app->query};
     job_start(&app->jobs[JOB_SQL], (Task){run_sql, finish_sql, task});
 }

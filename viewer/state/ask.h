@@ -1,4 +1,4 @@
-/* Questions that the user types: searches by name, and SQL. Both run in the background. */
+/* Questions that the user asks: searches by name, the critical path, and SQL. They run in the background. */
 #ifndef STATE_ASK_H
 #define STATE_ASK_H
 
@@ -6,6 +6,12 @@
 
 /* Brings the matches in line with the search field. */
 void ask_search(App *app);
+
+/* Shows or hides the critical path. */
+void ask_path(App *app, bool shown);
+
+/* Repeats the search and the path, after a pane has changed. */
+void ask_again(App *app);
 
 /* Goes to the next match, or the one before for a `step` of -1. */
 void ask_step_match(App *app, int step);

@@ -70,10 +70,7 @@ static void neighbour(App *app, int step)
 static void critical_path(App *app, int step)
 {
     (void)step;
-    if (app->path_shown || app_timeline(app)->trace.results.path.count)
-        panes_show_path(app, !app->path_shown);
-    else
-        app_notify(app, "This trace has no critical path.");
+    ask_path(app, !app->path_shown);
 }
 
 static size_t step_round(size_t index, int step, size_t count)
@@ -156,7 +153,7 @@ static void close_second(App *app, int step)
     (void)step;
     job_cancel(&app->jobs[JOB_LOAD + PANE_SECOND]);
     panes_replace(app, PANE_SECOND, NULL);
-    ask_search(app);
+ask_again(app);
 }
 
 static void focus(App *app, int step)
@@ -232,7 +229,7 @@ static void dismiss(App *app, int step)
     } else if (has_selection(app)) {
         select_nothing(app);
     } else {
-        panes_show_path(app, false);
+        ask_path(app, false);
     }
 }
 

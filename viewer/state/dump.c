@@ -34,7 +34,8 @@ static void dump_pane(Json *json, const char *key, const Pane *pane)
     json_bool(json, "preview", !pane_is_whole(pane));
     json_integer(json, "offset_ns", pane->offset_ns);
     json_integer(json, "span_ns", span_length(pane->timeline->span));
-    json_unsigned(json, "matches", pane->matches.count);
+    json_unsigned(json, "path_pieces", pane->path_light.count);
+json_unsigned(json, "matches", pane->matches.count);
     json_begin_array(json, "lanes"); /* those on screen */
     TABLE_EACH (lane, pane->timeline->lanes) {
         if (rect_is_empty(layout_lane_clip(pane, lane)))
@@ -85,7 +86,6 @@ void dump_state(FILE *out, const App *app, FrameCost cost)
     json_real(&json, "length_ns", app->view.shown.length_ns);
     json_bool(&json, "help", app->help_open);
     json_bool(&json, "light", app->light);
-    json_bool(&json, "critical_path", app->path_shown);
     dump_item(&json, "selected", app->selected);
     dump_item(&json, "hovered", app->pointer.hover.item);
     json_integer(&json, "finding", app->finding);

@@ -17,6 +17,7 @@ typedef struct {
     const char *part;
     bool preview;
     bool previewed;
+bool in_file;
     Timeline *timeline;
     Error failure;
 } Load;
@@ -71,6 +72,7 @@ void panes_frame_work(App *app)
 static void let_go(App *app, PaneId id)
 {
     job_stop(&app->jobs[JOB_SEARCH]);
+job_stop(&app->jobs[JOB_PATH]);
     app->pointer.hover = (Pick){0};
     app->pointer.pressed = (Hotspot){0};
     app->drawn.hotspots.count = 0;
@@ -103,8 +105,7 @@ static void take_up(App *app, PaneId id)
     }
     if (!app->selected.kind && !app->has_range)
         select_nothing(app);
-    panes_show_path(app, app->path_shown);
-}
+    }
 
 void panes_replace(App *app, PaneId id, Timeline *timeline)
 {
@@ -134,25 +135,17 @@ void panes_swap(App *app)
     take_up(app, PANE_MAIN);
     app->view.goal.start_ns -= (double)second.offset_ns;
     view_arrive(&app->view);
+    ask_again(app);
 }
 
-void panes_show_path(App *app, bool shown)
-{
-    app->path_shown = shown;
-    for (Pane *pane = app->panes; pane < app->panes + PANE_COUNT; pane++) {
-        if (!shown)
-            spotlight_free(&pane->path_light);
-        else if (pane_is_whole(pane) && !pane->path_light.rows)
-            pane->path_light = spotlight_path(pane->timeline);
-    }
-}
 
 static void load(void *data, Progress *progress)
 {
     Load *task = data;
     Trace trace;
     TraceSize size = {0};
-    OpenOptions options = {.range = task->part, .progress = progress};
+    task->in_file = !task->part && open_is_finished_trace(task->path);
+OpenOptions options = {task->in_file ? READ_WITHOUT_PATH : READ_ALL, .range = task->part, .progress = progress};
     if (task->preview ? !reader_preview(&trace, task->path, &size, &task->failure)
                       : !open_trace(&trace, task->path, &options, &task->failure))
         return;
@@ -160,7 +153,7 @@ static void load(void *data, Progress *progress)
     float sampling =
         task->preview ? MAX((float)size.ops / (float)MAX(trace.ops.count, 1), 1.001F) : 1;
     progress_begin(progress, "Laying out", 0);
-    if (!task->part && open_is_finished_trace(task->path)) /* else SQL will read this copy */
+    if (task->in_file) /* else SQL will read this copy */
         links_drop_stream_order(&trace);
     task->timeline = timeline_build(&trace, sampling);
 }
@@ -179,7 +172,8 @@ static void finish_load(void *data, bool cancelled)
         free(pane->path);
         pane->path = memory_copy_text(task->path);
         panes_replace(app, task->pane, task->timeline);
-        ask_search(app);
+pane->in_file = task->in_file;
+        ask_again(app);
         if (!app->view_touched) {
             panes_frame_work(app);
             view_arrive(&app->view);
@@ -228,7 +222,7 @@ static void finish_predict(void *data, bool cancelled)
     } else {
         task->app->predicted_saving_ns = task->saving_ns;
         panes_replace(task->app, PANE_PREDICTION, task->timeline);
-        ask_search(task->app);
+        ask_again(task->app);
     }
     free(task->fixed);
     free(task);
@@ -240,7 +234,7 @@ void panes_predict(App *app)
     if (!memchr(app->ticked, true, count)) {
         job_cancel(&app->jobs[JOB_PREDICT]);
         panes_replace(app, PANE_PREDICTION, NULL);
-        ask_search(app);
+        ask_again(app);
         return;
     }
     Predict *task = memory_zeroed(1, sizeof *task);

@@ -19,7 +19,4 @@ void panes_predict(App *app);
 /* Frames the GPU's work in all panes. */
 void panes_frame_work(App *app);
 
-/* Shows or hides the critical path. */
-void panes_show_path(App *app, bool shown);
-
 #endif
