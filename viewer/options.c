@@ -115,11 +115,10 @@ bool options_parse(Options *options, int argc, char **argv, Error *err)
 void options_open(const Options *options, App *app)
 {
     app->light = options->light;
-    app->part = options->only;
     if (options->paths[0])
-        panes_open(app, PANE_MAIN, options->paths[0]);
+        panes_open(app, PANE_MAIN, options->paths[0], options->only);
     if (options->paths[1])
-        panes_open(app, PANE_SECOND, options->paths[1]);
+        panes_open(app, PANE_SECOND, options->paths[1], options->only);
 }
 
 static bool is_called(const Timeline *timeline, Id finding, const char *name)

@@ -29,7 +29,7 @@ typedef struct {
     SDL_Window *window;
     float
         density; /* pixels for each of the desktop's units: 2 on a Retina or Wayland HiDPI screen */
-    int files_dropped;
+    char *dropped[2]; /* until the drop is complete */
     unsigned modifiers; /* as of the event in hand; SDL's own state is as of the last one queued */
     int64_t repeat_ns[MOVE_KEYS]; /* when each key that is held down acts again; 0 if it is up */
     SDL_Cursor *cursors[SDL_NUM_SYSTEM_CURSORS];
@@ -101,17 +101,25 @@ static void move_pointer(const Window *window, int x, int y)
     input_move(window->app, (int)((float)x * window->density), (int)((float)y * window->density));
 }
 
-static void drop_file(Window *window, char *path)
+static void add_dropped(Window *window, char *path)
+{
+    char **place = &window->dropped[window->dropped[0] != NULL];
+    SDL_free(*place);
+    *place = path;
+}
+
+static void finish_drop(Window *window)
 {
     int x, y, left, top; /* no motion is reported during a drag from another program */
     SDL_GetGlobalMouseState(&x, &y);
     SDL_GetWindowPosition(window->window, &left, &top);
     move_pointer(window, x - left, y - top);
-    if (window->files_dropped++ == 0)
-        input_drop(window->app, path, false);
-    else if (window->files_dropped == 2)
-        input_drop(window->app, path, true);
-    SDL_free(path);
+    if (window->dropped[0])
+        input_drop(window->app, window->dropped[0], window->dropped[1]);
+    for (size_t i = 0; i < COUNT_OF(window->dropped); i++) {
+        SDL_free(window->dropped[i]);
+        window->dropped[i] = NULL;
+    }
 }
 
 static void handle(Window *window, const SDL_Event *event)
@@ -146,10 +154,10 @@ static void handle(Window *window, const SDL_Event *event)
         input_wheel(app, event->wheel.preciseX, event->wheel.preciseY, shift);
         break;
     case SDL_DROPCOMPLETE:
-        window->files_dropped = 0;
+        finish_drop(window);
         break;
     case SDL_DROPFILE:
-        drop_file(window, event->drop.file);
+        add_dropped(window, event->drop.file);
         break;
     case SDL_DROPTEXT:
         input_paste(app, event->drop.file);

@@ -319,7 +319,7 @@ TEST(a_dropped_file_replaces_or_joins_and_a_bad_one_loses_nothing)
     char path[] = "/tmp/streamscope-test-XXXXXX";
     close(mkstemp(path));
     show_barrier();
-    input_drop(&app, path, false);
+    input_drop(&app, path, NULL);
     frame();
     assert_non_null(strstr(app.failure.message, path));
     assert_int_equal(app_timeline(&app)->trace.ops.count, 4);
@@ -330,7 +330,7 @@ TEST(a_dropped_file_replaces_or_joins_and_a_bad_one_loses_nothing)
     assert_true(writer_save(&trace, path, true, &err));
     trace_free(&trace);
     input_move(&app, 700, rect_bottom(app.layout.panes) - 5);
-    input_drop(&app, path, false);
+    input_drop(&app, path, NULL);
     frame();
     unlink(path);
     assert_string_equal(app.failure.message, "");

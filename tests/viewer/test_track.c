@@ -28,9 +28,7 @@ static void make_track(uint64_t seed, Id count, bool overlapping)
         track.ids.items[i] = track.ids.items[other];
         track.ids.items[other] = id;
     }
-    SpanTable table = SPAN_TABLE(spans, .style = STYLE_KERNEL);
-    spans_sort(&table, &track.ids);
-    track_index(&track, table);
+    track_sort_and_index(&track, SPAN_TABLE(spans, .style = STYLE_KERNEL));
 }
 
 TEST(sorting_keeps_every_span_and_puts_the_outer_first)

@@ -62,7 +62,7 @@ const Theme theme_light = {
             [STYLE_BARRIER] = 0xffd63a26,
             [STYLE_SLOWDOWN] = 0xffc75f1a,
             [STYLE_HAZARD] = 0xffcf1270,
-            [STYLE_PATH] = 0xff3b2a8c,
+            [STYLE_PATH] = 0xff5c4a00,
         },
 };
 

@@ -6,10 +6,13 @@ static bool is_barrier(const Results *results, Id finding)
     return finding && !row->minor && row->rule == RULE_DEFAULT_STREAM_BARRIER;
 }
 
-static void add_time(Barrier *barrier, Span span)
+static void add_time(Timeline *timeline, const Instance *instance, Span span)
 {
-    Id id = TABLE_ADD(barrier->times, span);
-    ARRAY_PUSH(barrier->track.ids, id);
+    const Trace *trace = &timeline->trace;
+    Barriers *barriers = &timeline->barriers[instance->op ? trace_op_form(trace, instance->op)->stream : trace_call_form(trace, instance->call)->stream];
+    Track *track = finding_is_hidden(&trace->results.findings.rows[instance->finding]) ? &barriers->hidden : &barriers->felt;
+    Id id = TABLE_ADD(barriers->times, span);
+    ARRAY_PUSH(track->ids, id);
 }
 
 /* A barrier stands while its operation runs. An event record has none: it stands where the waits
@@ -34,72 +37,47 @@ static void find_times(Timeline *timeline)
             continue;
         Id wait = instance->op ? 0 : (Id)map_get(&awaited, instance->call);
         int64_t end_ns = results->waits.rows[wait].end_ns;
-        add_time(&timeline->barriers[instance->finding],
+        add_time(timeline, instance,
                  wait ? (Span){end_ns, end_ns}
                       : timeline_span(timeline, item_of(instance->op, instance->call)));
     }
     map_free(&awaited);
 }
 
-static void cross(Timeline *timeline, Id finding, Id stream, bool always)
+static uint64_t context_of(const Stream *stream)
 {
-    Id id = timeline->lane_of[LANE_STREAM][stream];
-    Lane *lane = &timeline->lanes.rows[id];
-    if (id) {
-        ARRAY_PUSH(lane->barriers, finding);
-        lane->bands_always |= always;
-    }
-}
-
-static void find_streams(Timeline *timeline, Id finding)
-{
-    const Trace *trace = &timeline->trace;
-    const Instance *worst =
-        &trace->results.instances.rows[trace->results.findings.rows[finding].worst];
-    Id legacy = worst->op ? trace_op_form(trace, worst->op)->stream
-                          : trace_call_form(trace, worst->call)->stream;
-    cross(timeline, finding, legacy, true);
-    /* Where another mistake hides its cost, it makes nothing wait yet, but it stands across every
-     * blocking stream all the same. */
-    const Finding *row = &trace->results.findings.rows[finding];
-    bool hidden = row->saving_ns < row->contribution_ns / 2;
-    for (Id id = 1; !hidden && id <= trace->results.holdups.count; id++) {
-        const Holdup *holdup = &trace->results.holdups.rows[id];
-        if (holdup->finding == finding && holdup->stream != legacy)
-            cross(timeline, finding, holdup->stream, false);
-    }
-    for (Id id = 1; hidden && id <= trace->streams.count; id++) {
-        const Stream *stream = &trace->streams.rows[id];
-        if ((stream->kind == STREAM_BLOCKING || stream->kind == STREAM_PER_THREAD) &&
-            stream->device == trace->streams.rows[legacy].device &&
-            stream->context == trace->streams.rows[legacy].context)
-            cross(timeline, finding, id, true);
-    }
+    return map_pair(stream->device, stream->context);
 }
 
 void barriers_build(Timeline *timeline)
 {
-    const Results *results = &timeline->trace.results;
-    timeline->barriers = memory_zeroed(results->findings.count + 1, sizeof(Barrier));
+    const Trace *trace = &timeline->trace;
+    timeline->barriers = memory_zeroed(trace->streams.count + 1, sizeof(Barriers));
     find_times(timeline);
-    TABLE_EACH (finding, results->findings) {
-        Barrier *barrier = &timeline->barriers[finding];
-        if (barrier->times.count == 0)
-            continue;
-        SpanTable table = SPAN_TABLE(barrier->times, .style = STYLE_BARRIER);
-        spans_sort(&table, &barrier->track.ids);
-        track_index(&barrier->track, table);
-        find_streams(timeline, finding);
+    Map by_context = {0};
+    for (Id stream = 0; stream <= trace->streams.count; stream++) {
+        Barriers *barriers = &timeline->barriers[stream];
+        SpanTable table = SPAN_TABLE(barriers->times, .style = STYLE_BARRIER);
+        track_sort_and_index(&barriers->felt, table);
+        track_sort_and_index(&barriers->hidden, table);
+        if (barriers->times.count)
+            map_put(&by_context, context_of(&trace->streams.rows[stream]), (uintptr_t)barriers);
     }
+    TABLE_EACH (id, trace->streams) {
+        Id lane = timeline->lane_of[LANE_STREAM][id];
+        StreamKind kind = trace->streams.rows[id].kind;
+        if (lane && kind != STREAM_NON_BLOCKING && kind != STREAM_UNKNOWN)
+            timeline->lanes.rows[lane].barriers = (const Barriers *)map_get(&by_context, context_of(&trace->streams.rows[id]));
+    }
+    map_free(&by_context);
 }
 
 void barriers_free(Timeline *timeline)
 {
-    TABLE_EACH (finding, timeline->trace.results.findings) {
-        free(timeline->barriers[finding].times.rows);
-        track_free(&timeline->barriers[finding].track);
+    for (Id stream = 0; stream <= timeline->trace.streams.count; stream++) {
+        free(timeline->barriers[stream].times.rows);
+        track_free(&timeline->barriers[stream].felt);
+        track_free(&timeline->barriers[stream].hidden);
     }
     free(timeline->barriers);
-    TABLE_EACH (lane, timeline->lanes)
-        free(timeline->lanes.rows[lane].barriers.items);
 }

@@ -1,4 +1,4 @@
-/* When each default-stream barrier stood, and which streams it held up. For timeline.c. */
+/* When each default-stream barrier stood, and which streams it orders. For timeline.c. */
 #ifndef MODEL_BARRIERS_H
 #define MODEL_BARRIERS_H
 

@@ -37,7 +37,7 @@ static const char *const cause_reasons[] = {
     [CAUSE_EVENT] = "The stream was told to wait for an event.",
     [CAUSE_GRAPH] = "The graph orders these nodes.",
     [CAUSE_SYNC] = "The host asked to wait.",
-    [CAUSE_PAGEABLE_COPY] = "A copy of pageable memory holds the host while it is staged.",
+    [CAUSE_PAGEABLE_COPY] = "A copy of pageable memory holds the host, even in its Async form.",
     [CAUSE_HOST_TO_HOST_COPY] = "A host-to-host copy holds the host until its stream drains.",
     [CAUSE_BLOCKING_COPY] = "This call returns only when its work is done.",
     [CAUSE_IMPLICIT_SYNC] = "This call drains the device first.",
@@ -211,7 +211,10 @@ static void tell_story(Sheet *sheet, const Timeline *timeline, Item item, const 
             ->link = links->launcher;
     }
     if (links->launched_count == 1)
-        add_linked(sheet, timeline, "Queued", links->launched, STYLE_NONE);
+        sheet_add(sheet, LINE_SENTENCE, NULL, "Queued %s, which ran for %s.",
+                  timeline_short_name(timeline, links->launched),
+                  units_duration(span_length(timeline_span(timeline, links->launched))).text)
+            ->link = links->launched;
     else if (links->launched_count > 1)
         sheet_add(sheet, LINE_SENTENCE, NULL, "Queued %s operations.",
                   units_count(links->launched_count).text)

@@ -104,12 +104,15 @@ Item links_neighbour(const Timeline *timeline, Item item, int step)
 
 Item links_back(const Timeline *timeline, Item item, const Links *links)
 {
-    /* A copy can block its own call: going back to the call would go in a circle. */
-    bool is_own_op = item.kind == ITEM_CALL && links->blocker.kind == ITEM_OP &&
-                     timeline->trace.ops.rows[links->blocker.id].call == item.id;
-    if (links->blocker.kind && !is_own_op)
-        return links->blocker;
-    return links->launcher.kind ? links->launcher : links_neighbour(timeline, item, -1);
+    /* A copy can block its own call. That leads in a circle, so go on to what the copy waited for.
+     */
+    Item blocker = links->blocker;
+    if (item.kind == ITEM_CALL && blocker.kind == ITEM_OP &&
+        timeline_call(timeline, blocker) == item.id)
+        blocker = links_find(timeline, blocker).blocker;
+    return blocker.kind           ? blocker
+           : links->launcher.kind ? links->launcher
+                                  : links_neighbour(timeline, item, -1);
 }
 
 Item links_forward(const Timeline *timeline, Item item, const Links *links)

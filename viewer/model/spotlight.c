@@ -11,7 +11,8 @@ typedef struct {
 
 static Spotlight spotlight_begin(const Timeline *timeline)
 {
-    return (Spotlight){memory_zeroed(timeline->row_count, sizeof(Track)), .row_count = timeline->row_count};
+    return (Spotlight){memory_zeroed(timeline->row_count, sizeof(Track)),
+                       .row_count = timeline->row_count};
 }
 
 static TextId name_of(const Trace *trace, ItemKind kind, Id id)
@@ -67,10 +68,7 @@ Spotlight spotlight_path(const Timeline *timeline, const char *file, Progress *p
         spotlight.count++;
     }
     SpanTable table = SPAN_TABLE(results->path, .style = STYLE_PATH);
-    for (size_t row = 0; row < spotlight.row_count; row++) {
-        spans_sort(&table, &spotlight.rows[row].ids);
-        track_index(&spotlight.rows[row], table);
-    }
+    for (size_t row = 0; row < spotlight.row_count; row++) track_sort_and_index(&spotlight.rows[row], table);
     return spotlight;
 }
 
@@ -79,7 +77,8 @@ void spotlight_free(Spotlight *spotlight)
     for (size_t row = 0; row < spotlight->row_count; row++)
         track_free(&spotlight->rows[row]);
     free(spotlight->rows);
-if (spotlight->owns_pieces) free(spotlight->pieces);
+    if (spotlight->owns_pieces)
+        free(spotlight->pieces);
     *spotlight = (Spotlight){0};
 }
 

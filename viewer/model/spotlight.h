@@ -10,14 +10,15 @@
 typedef struct {
     Track *rows; /* one for each row of the timeline */
     size_t row_count;
-    size_t count; /* of spans */
-PathPiece *pieces; /* the critical path, which the ids in `rows` then index */
-bool owns_pieces;
+    size_t count;      /* of spans */
+    PathPiece *pieces; /* the critical path, which the ids in `rows` then index */
+    bool owns_pieces;
 } Spotlight;
 
 /* Operations, calls and ranges whose name contains `wanted`, in any case. */
 Spotlight spotlight_search(const Timeline *timeline, const char *wanted, Progress *progress);
-/* From `file` if the trace was read without its path; else `file` is NULL. Empty if it cannot be read. */
+/* From `file` if the trace was read without its path; else `file` is NULL. Empty if it cannot be
+ * read. */
 Spotlight spotlight_path(const Timeline *timeline, const char *file, Progress *progress);
 void spotlight_free(Spotlight *spotlight);
 

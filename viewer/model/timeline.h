@@ -24,6 +24,15 @@ typedef enum {
     LANE_KIND_COUNT,
 } LaneKind;
 
+/* When the barriers in one default stream stood. */
+typedef struct {
+    TABLE(Span) times;
+    Track felt;
+    /* Those whose cost another mistake hides. They make nothing wait yet, but stand across every
+     * blocking stream all the same. */
+    Track hidden;
+} Barriers;
+
 /* Spans that overlap go to further rows. Past this many they share the last. */
 enum { LANE_ROW_LIMIT = 64 };
 
@@ -35,28 +44,22 @@ typedef struct {
     ARRAY(Track) rows;
     size_t first_row; /* numbers the rows of all lanes together */
     Track lost;       /* waits that belong to a finding, or to a pageable copy */
-    IdList barriers;  /* the findings whose bands cross it */
+    const Barriers *barriers; /* that order this stream; NULL if none */
     Track hazards;    /* items that are a side of a hazard */
     int64_t busy_ns;
-    bool bands_always; /* and not only where it was kept waiting */
     bool incidental;   /* it holds only what the driver or the tracer did */
     const char *title;
     const char *subtitle;
 } Lane;
 
 typedef struct {
-    TABLE(Span) times;
-    Track track;
-} Barrier;
-
-typedef struct {
-    Trace trace;
+Trace trace;
     TABLE(Lane) lanes; /* from top to bottom */
     size_t row_count;
     Id *lane_of[LANE_KIND_COUNT]; /* by owner; 0 if it has no such lane */
     SpanTable tables[ITEM_KIND_COUNT];
     Track *instances;          /* by finding */
-    Barrier *barriers;         /* by finding */
+    Barriers *barriers; /* by stream */
     const char **source_lines; /* by finding: its line, or NULL if that cannot be shown */
     IdList listed;             /* the findings worth showing, most important first */
     const char **short_names;  /* by text; NULL unless it names an operation */

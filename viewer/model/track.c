@@ -131,6 +131,12 @@ void track_index(Track *track, SpanTable table)
             track->nodes[track->level_starts[level] + i] = summarise(track, level, i);
 }
 
+void track_sort_and_index(Track *track, SpanTable table)
+{
+    spans_sort(&table, &track->ids);
+    track_index(track, table);
+}
+
 void track_free(Track *track)
 {
     free(track->ids.items);

@@ -98,6 +98,7 @@ static inline int64_t span_length(Span span)
 void spans_sort(const SpanTable *table, IdList *ids);
 
 void track_index(Track *track, SpanTable table);
+void track_sort_and_index(Track *track, SpanTable table);
 void track_free(Track *track);
 
 /* From the first start to the last end; both 0 if the track is empty. */

@@ -30,22 +30,32 @@ static void draw_tick(Painter *p, Rect *line, Id id)
                 theme->panel);
 }
 
-static void draw_worth(Painter *p, Rect *line, const Finding *finding)
+static const char *format_worth(Painter *p, const Finding *finding)
 {
     bool certain = finding->confidence == CONFIDENCE_CERTAIN;
-    int64_t worth_ns = MAX(finding->saving_ns, finding->contribution_ns);
     if (rule_is_hazard(finding->rule))
-        paint_right(p, line, FONT_BOLD, p->theme->styles[STYLE_HAZARD],
-                    certain ? "hazard" : "possible hazard");
-    else if (finding->saving_ns >= finding->contribution_ns / 2)
-        paint_right(p, line, FONT_BOLD, certain ? p->theme->good : p->theme->muted,
-                    paint_format(p, "%s %s", certain ? "saves" : "may save",
-                                 units_duration(finding->saving_ns).text));
-    else
-        paint_right(
-            p, line, FONT_BOLD, certain ? p->theme->good : p->theme->muted,
-            paint_format(p, "%s%s jointly", certain ? "" : "≤ ", units_duration(worth_ns).text));
-    rect_cut_right(line, px(p, 8));
+        return certain ? "hazard" : "possible hazard";
+    if (finding_is_hidden(finding))
+        return paint_format(p, "%s%s jointly", certain ? "" : "≤ ",
+                            units_duration(finding->contribution_ns).text);
+    return paint_format(p, "%s %s", certain ? "saves" : "may save",
+                        units_duration(finding->saving_ns).text);
+}
+
+static void draw_title(Painter *p, Rect line, const Finding *finding)
+{
+    const char *title = describe_rule(finding->rule), *worth = format_worth(p, finding);
+    Font font =
+        paint_width(p, FONT_BOLD, title) + paint_width(p, FONT_BOLD, worth) + px(p, 8) <= line.w
+            ? FONT_BOLD
+            : FONT_TEXT;
+    paint_right(p, &line, font,
+                rule_is_hazard(finding->rule)               ? p->theme->styles[STYLE_HAZARD]
+                : finding->confidence == CONFIDENCE_CERTAIN ? p->theme->good
+                                                            : p->theme->muted,
+                worth);
+    rect_cut_right(&line, px(p, 8));
+    paint_left(p, &line, font, p->theme->text, title);
 }
 
 static void draw_heading(Painter *p, Rect *rest, Id id)
@@ -55,8 +65,7 @@ static void draw_heading(Painter *p, Rect *rest, Id id)
     Rect line = paint_next_line(rest, px(p, 22));
     paint_badge(p, &line, id);
     int indent_px = line.x - rest->x;
-    draw_worth(p, &line, finding);
-    paint_left(p, &line, FONT_BOLD, p->theme->text, describe_rule(finding->rule));
+    draw_title(p, line, finding);
 
     line = paint_next_line(rest, px(p, 20));
     rect_cut_left(&line, indent_px);
@@ -68,9 +77,9 @@ static void draw_heading(Painter *p, Rect *rest, Id id)
     else
         text_add(&p->text, trace_text(trace, finding->api));
     paint_left(p, &line, FONT_TEXT, p->theme->accent, text_string(&p->text));
-    if (finding->count > 1)
-        paint_left(p, &line, FONT_TEXT, p->theme->faint,
-                   paint_format(p, "  ×%s", units_count(finding->count).text));
+    const char *times = paint_format(p, "  ×%s", units_count(finding->count).text);
+    if (finding->count > 1 && paint_width(p, FONT_TEXT, times) <= line.w)
+        paint_left(p, &line, FONT_TEXT, p->theme->faint, times);
 }
 
 static void draw_stepper(Painter *p, Rect *rest)

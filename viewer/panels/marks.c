@@ -20,13 +20,13 @@ static Rect all_rows(const Painter *p, const Pane *pane, Id lane)
     return rect;
 }
 
-/* Notes in the painter's `heights` which pixels the flattened scan covers. */
+/* Notes in the painter's `heights` which pixels of the flattened scan were lost to a barrier. */
 static void note_coverage(Painter *p)
 {
     size_t width = p->scan.columns.count;
     ARRAY_RESERVE(p->heights, width);
     for (size_t x = 0; x < width; x++)
-        p->heights.items[x] = p->scan.columns.items[x].style != STYLE_NONE;
+        p->heights.items[x] = p->scan.columns.items[x].style == STYLE_BARRIER;
 }
 
 /* Leaves in the scan the barriers that held this lane up: those that its lost time reaches. */
@@ -36,16 +36,18 @@ static void scan_bands(Painter *p, const Timeline *timeline, const Lane *lane, S
     scan_flatten(&p->scan);
     note_coverage(p);
     scan_begin(&p->scan, scale.width_px);
-    for (size_t i = 0; i < lane->barriers.count; i++)
-        scan_add(&p->scan, &timeline->barriers[lane->barriers.items[i]].track, scale);
+    scan_add(&p->scan, &lane->barriers->felt, scale);
+bool is_culprit = timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY;
     scan_flatten(&p->scan);
-    for (Run run = {0}; !lane->bands_always && bars_next_run(p, (Rect){0}, 1, &run);) {
+    for (Run run = {0}; !is_culprit && bars_next_run(p, (Rect){0}, 1, &run);) {
         bool held = false;
         for (int x = MAX(run.rect.x - 1, 0); x < MIN(rect_right(run.rect) + 1, scale.width_px); x++)
             held |= p->heights.items[x];
         for (int x = run.rect.x; !held && x < rect_right(run.rect); x++)
-            p->scan.columns.items[x].style = STYLE_NONE;
-    }
+            p->scan.columns.items[x] = (Column){0};
+}
+scan_add(&p->scan, &lane->barriers->hidden, scale);
+scan_flatten(&p->scan);
 }
 
 /* Thin bands go over the bars, which would hide them, unless there are so many that they would
@@ -53,7 +55,7 @@ static void scan_bands(Painter *p, const Timeline *timeline, const Lane *lane, S
 static void draw_bands(Painter *p, const Pane *pane, Id id, bool over)
 {
     const Lane *lane = &pane->timeline->lanes.rows[id];
-    if (lane->barriers.count == 0)
+    if (!lane->barriers)
         return;
     Rect rect = across_plot(p, pane, id);
     scan_bands(p, pane->timeline, lane, layout_scale(p->app, pane));

@@ -1,4 +1,5 @@
-/* Where the span went: kinds of work, then the main reasons for the GPU to be idle; or the same for the critical path, while that is shown. */
+/* Where the span went: kinds of work, then the main reasons for the GPU to be idle; or the same for
+ * the critical path, while that is shown. */
 #include "panels/panels.h"
 #include "trace/names.h"
 
@@ -6,9 +7,11 @@ enum { IDLE_ROWS = 4, LEAST_PART = 200 };
 
 static Style style_of(const Trace *trace, const Share *share)
 {
-    static const Style work_styles[USE_WORK_COUNT] = {STYLE_KERNEL, STYLE_COLLECTIVE, STYLE_COPY, STYLE_CALLBACK};
+    static const Style work_styles[USE_WORK_COUNT] = {STYLE_KERNEL, STYLE_COLLECTIVE, STYLE_COPY,
+                                                      STYLE_CALLBACK};
     return share->finding ? timeline_rule_style(trace->results.findings.rows[share->finding].rule)
-           : (int)share->use < USE_WORK_COUNT ? work_styles[share->use] : STYLE_NONE;
+           : (int)share->use < USE_WORK_COUNT ? work_styles[share->use]
+                                              : STYLE_NONE;
 }
 
 static void draw_share(Painter *p, Rect *rest, const Share *share, int64_t span_ns)
@@ -22,7 +25,8 @@ static void draw_share(Painter *p, Rect *rest, const Share *share, int64_t span_
     paint_right(p, &line, FONT_TEXT, theme->muted, units_duration(share->time_ns).text);
     paint_left(p, &line, FONT_TEXT, theme->muted,
                share->finding ? paint_format(p, "waiting, finding %u", share->finding)
-               : paint_format(p, "%s%s", share->view == VIEW_IDLE ? "idle: " : "", use_labels[share->use]));
+                              : paint_format(p, "%s%s", share->view == VIEW_IDLE ? "idle: " : "",
+                                             use_labels[share->use]));
     canvas_rounded(&p->canvas, bar, px(p, 2), theme->raised);
     bar.w = (int)((double)bar.w * (double)MIN(share->time_ns, span_ns) / (double)span_ns);
     canvas_rounded(&p->canvas, bar, px(p, 2), theme->styles[style_of(trace, share)]);
@@ -37,11 +41,14 @@ void shares_draw(Painter *p, Rect *rest)
         return;
     rest->y += px(p, 10);
     Rect title = paint_next_line(rest, px(p, 26));
-    paint_left(p, &title, FONT_BOLD, p->theme->text, p->app->path_shown ? "On the critical path" : "Where the time went");
+    paint_left(p, &title, FONT_BOLD, p->theme->text,
+               p->app->path_shown ? "On the critical path" : "Where the time went");
     int idle_rows = 0;
     TABLE_EACH (id, summary->shares) {
         const Share *share = &summary->shares.rows[id];
-        if (share->time_ns > span_ns / LEAST_PART && (share->view == VIEW_PATH) == p->app->path_shown && (share->view != VIEW_IDLE || idle_rows++ < IDLE_ROWS))
+        if (share->time_ns > span_ns / LEAST_PART &&
+            (share->view == VIEW_PATH) == p->app->path_shown &&
+            (share->view != VIEW_IDLE || idle_rows++ < IDLE_ROWS))
             draw_share(p, rest, share, span_ns);
     }
 }

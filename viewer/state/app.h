@@ -26,8 +26,8 @@ typedef struct {
 typedef struct {
     Timeline *timeline; /* NULL if the pane is not shown */
     char *path;
-    bool in_file; /* SQL and the critical path can be read from `path` */
-int64_t offset_ns; /* from its clock to the axis */
+    bool in_file;      /* SQL and the critical path can be read from `path` */
+    int64_t offset_ns; /* from its clock to the axis */
     LaneState *lanes;  /* by lane */
     Spotlight matches;
     Spotlight path_light;
@@ -125,7 +125,7 @@ typedef enum {
     JOB_PREDICT = JOB_LOAD + PANE_PREDICTION,
     JOB_SEARCH = PANE_COUNT,
     JOB_PATH,
-JOB_MEASURE,
+    JOB_MEASURE,
     JOB_SQL,
     JOB_COUNT,
 } JobId;
@@ -148,8 +148,6 @@ typedef struct {
     bool previews; /* show a sample of a large trace while it loads */
     bool quitting;
     int bottom_pt;    /* the height that the user gave the bottom panel; 0 if none */
-    const char *part; /* of each trace, to load; NULL for all */
-
     Pane panes[PANE_COUNT];
     View view;
     bool view_touched; /* by the user, since the trace opened */

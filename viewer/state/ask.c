@@ -143,9 +143,8 @@ static void run_sql(void *data, Progress *progress)
     Sql *task = data;
     Error *err = &task->answer.failure;
     if (!*task->query)
-        *task->query = task->path
-                           ? query_open_file(task->path, err)
-                           : query_open_trace(task->trace, progress, err);
+        *task->query = task->path ? query_open_file(task->path, err)
+                                  : query_open_trace(task->trace, progress, err);
     progress_begin(progress, "Running the query", 0);
     if (*task->query)
         answer_run(&task->answer, *task->query, task->sql, progress);
@@ -178,8 +177,8 @@ void ask_sql(App *app)
     }
     Sql *task = memory_zeroed(1, sizeof *task);
     *task = (Sql){app, memory_copy_text(text_string(&app->sql.text)),
-                  pane->in_file ? memory_copy_text(pane->path) : NULL,
-                  &pane->timeline->trace, .query = &app->query};
+                  pane->in_file ? memory_copy_text(pane->path) : NULL, &pane->timeline->trace,
+                  .query = &app->query};
     job_start(&app->jobs[JOB_SQL], (Task){run_sql, finish_sql, task});
 }
 

@@ -1,4 +1,5 @@
-/* Questions that the user asks: searches by name, the critical path, and SQL. They run in the background. */
+/* Questions that the user asks: searches by name, the critical path, and SQL. They run in the
+ * background. */
 #ifndef STATE_ASK_H
 #define STATE_ASK_H
 

@@ -153,7 +153,7 @@ static void close_second(App *app, int step)
     (void)step;
     job_cancel(&app->jobs[JOB_LOAD + PANE_SECOND]);
     panes_replace(app, PANE_SECOND, NULL);
-ask_again(app);
+    ask_again(app);
 }
 
 static void focus(App *app, int step)

@@ -35,7 +35,7 @@ static void dump_pane(Json *json, const char *key, const Pane *pane)
     json_integer(json, "offset_ns", pane->offset_ns);
     json_integer(json, "span_ns", span_length(pane->timeline->span));
     json_unsigned(json, "path_pieces", pane->path_light.count);
-json_unsigned(json, "matches", pane->matches.count);
+    json_unsigned(json, "matches", pane->matches.count);
     json_begin_array(json, "lanes"); /* those on screen */
     TABLE_EACH (lane, pane->timeline->lanes) {
         if (rect_is_empty(layout_lane_clip(pane, lane)))

@@ -282,12 +282,12 @@ void input_wheel(App *app, float right, float away, bool shift)
     }
 }
 
-void input_drop(App *app, const char *path, bool second)
+void input_drop(App *app, const char *path, const char *other)
 {
-    Rect panes = app->layout.panes;
-    rect_cut_top(&panes, panes.h / 2);
-    second |= app_timeline(app) && rect_contains(panes, app->pointer.x, app->pointer.y);
-    if (!second)
-        app->part = NULL;
-    panes_open(app, second ? PANE_SECOND : PANE_MAIN, path);
+    Rect lower = app->layout.panes;
+    rect_cut_top(&lower, lower.h / 2);
+    bool below = !other && app_timeline(app) && rect_contains(lower, app->pointer.x, app->pointer.y);
+    panes_open(app, below ? PANE_SECOND : PANE_MAIN, path, NULL);
+    if (other)
+        panes_open(app, PANE_SECOND, other, NULL);
 }

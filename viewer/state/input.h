@@ -22,7 +22,8 @@ void input_release(App *app);
 /* In notches, right and away from the user; a trackpad gives fractions. */
 void input_wheel(App *app, float right, float away, bool shift);
 
-/* A file dropped on the lower half of the lanes opens below the one that is there. */
-void input_drop(App *app, const char *path, bool second);
+/* One file, or two to compare; `other` may be NULL. One that is dropped on the lower half of the
+ * lanes opens below the trace that is there. */
+void input_drop(App *app, const char *path, const char *other);
 
 #endif

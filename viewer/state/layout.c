@@ -5,7 +5,7 @@
 enum {
     HEADER_PT = 48,
     SIDEBAR_PT = 350,
-    LABELS_PT = 200,
+    LABELS_PT = 214,
     MINIMAP_PT = 30,
     RULER_PT = 24,
     LEGEND_PT = 30,

@@ -17,7 +17,7 @@ typedef struct {
     const char *part;
     bool preview;
     bool previewed;
-bool in_file;
+    bool in_file;
     Timeline *timeline;
     Error failure;
 } Load;
@@ -72,7 +72,7 @@ void panes_frame_work(App *app)
 static void let_go(App *app, PaneId id)
 {
     job_stop(&app->jobs[JOB_SEARCH]);
-job_stop(&app->jobs[JOB_PATH]);
+    job_stop(&app->jobs[JOB_PATH]);
     app->pointer.hover = (Pick){0};
     app->pointer.pressed = (Hotspot){0};
     app->drawn.hotspots.count = 0;
@@ -105,7 +105,7 @@ static void take_up(App *app, PaneId id)
     }
     if (!app->selected.kind && !app->has_range)
         select_nothing(app);
-    }
+}
 
 void panes_replace(App *app, PaneId id, Timeline *timeline)
 {
@@ -138,14 +138,14 @@ void panes_swap(App *app)
     ask_again(app);
 }
 
-
 static void load(void *data, Progress *progress)
 {
     Load *task = data;
     Trace trace;
     TraceSize size = {0};
     task->in_file = !task->part && open_is_finished_trace(task->path);
-OpenOptions options = {task->in_file ? READ_WITHOUT_PATH : READ_ALL, .range = task->part, .progress = progress};
+    OpenOptions options = {task->in_file ? READ_WITHOUT_PATH : READ_ALL, .range = task->part,
+                           .progress = progress};
     if (task->preview ? !reader_preview(&trace, task->path, &size, &task->failure)
                       : !open_trace(&trace, task->path, &options, &task->failure))
         return;
@@ -172,7 +172,7 @@ static void finish_load(void *data, bool cancelled)
         free(pane->path);
         pane->path = memory_copy_text(task->path);
         panes_replace(app, task->pane, task->timeline);
-pane->in_file = task->in_file;
+        pane->in_file = task->in_file;
         ask_again(app);
         if (!app->view_touched) {
             panes_frame_work(app);
@@ -194,17 +194,16 @@ static void start_load(App *app, Load request)
     Load *task = memory_zeroed(1, sizeof *task);
     *task = request;
     task->path = memory_copy_text(request.path);
-    task->part = app->part;
     job_start(&app->jobs[JOB_LOAD + request.pane], (Task){load, finish_load, task});
 }
 
-void panes_open(App *app, PaneId pane, const char *path)
+void panes_open(App *app, PaneId pane, const char *path, const char *part)
 {
     struct stat status;
     bool large = stat(path, &status) == 0 && status.st_size >= PREVIEW_FROM_BYTES;
     app->failure = (Error){0};
     start_load(app,
-               (Load){app, pane, (char *)path, .preview = large && app->previews && !app->part});
+               (Load){app, pane, (char *)path, part, .preview = large && app->previews && !part});
 }
 
 static void predict(void *data, Progress *progress)
