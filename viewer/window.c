@@ -29,7 +29,7 @@ typedef struct {
     SDL_Window *window;
     float
         density; /* pixels for each of the desktop's units: 2 on a Retina or Wayland HiDPI screen */
-    char *dropped[2]; /* until the drop is complete */
+    char *dropped[2];   /* until the drop is complete */
     unsigned modifiers; /* as of the event in hand; SDL's own state is as of the last one queued */
     int64_t repeat_ns[MOVE_KEYS]; /* when each key that is held down acts again; 0 if it is up */
     SDL_Cursor *cursors[SDL_NUM_SYSTEM_CURSORS];

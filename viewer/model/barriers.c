@@ -9,8 +9,12 @@ static bool is_barrier(const Results *results, Id finding)
 static void add_time(Timeline *timeline, const Instance *instance, Span span)
 {
     const Trace *trace = &timeline->trace;
-    Barriers *barriers = &timeline->barriers[instance->op ? trace_op_form(trace, instance->op)->stream : trace_call_form(trace, instance->call)->stream];
-    Track *track = finding_is_hidden(&trace->results.findings.rows[instance->finding]) ? &barriers->hidden : &barriers->felt;
+    Barriers *barriers =
+        &timeline->barriers[instance->op ? trace_op_form(trace, instance->op)->stream
+                                         : trace_call_form(trace, instance->call)->stream];
+    Track *track = finding_is_hidden(&trace->results.findings.rows[instance->finding])
+                       ? &barriers->hidden
+                       : &barriers->felt;
     Id id = TABLE_ADD(barriers->times, span);
     ARRAY_PUSH(track->ids, id);
 }
@@ -67,7 +71,8 @@ void barriers_build(Timeline *timeline)
         Id lane = timeline->lane_of[LANE_STREAM][id];
         StreamKind kind = trace->streams.rows[id].kind;
         if (lane && kind != STREAM_NON_BLOCKING && kind != STREAM_UNKNOWN)
-            timeline->lanes.rows[lane].barriers = (const Barriers *)map_get(&by_context, context_of(&trace->streams.rows[id]));
+            timeline->lanes.rows[lane].barriers =
+                (const Barriers *)map_get(&by_context, context_of(&trace->streams.rows[id]));
     }
     map_free(&by_context);
 }

@@ -118,7 +118,6 @@ static void flag_hazard(const Builder *builder, Id op, Id call)
         ARRAY_PUSH(lane->hazards.ids, op ? op : call);
 }
 
-
 static void mark_findings(const Builder *builder)
 {
     Timeline *timeline = builder->timeline;
@@ -151,7 +150,8 @@ static void mark_findings(const Builder *builder)
         for (Id owner = 0; owner < owner_count(&timeline->trace, kinds[i]); owner++) {
             Lane *lane = &builder->drafts[kinds[i]][owner].lane;
             SpanTable items = timeline->tables[kinds[i] == LANE_STREAM ? ITEM_OP : ITEM_CALL];
-            track_sort_and_index(&lane->lost, SPAN_TABLE(results->waits, offsetof(Wait, finding), styles));
+            track_sort_and_index(&lane->lost,
+                                 SPAN_TABLE(results->waits, offsetof(Wait, finding), styles));
             track_sort_and_index(&lane->hazards, items);
         }
     }

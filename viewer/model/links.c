@@ -61,18 +61,6 @@ static void find_stream_order(const Timeline *timeline, Item item, Links *links)
                .cause = CAUSE_STREAM_ORDER};
 }
 
-void links_drop_stream_order(Trace *trace)
-{
-    Results *results = &trace->results;
-    Id kept = 0;
-    TABLE_EACH (id, results->waits)
-        if (results->waits.rows[id].cause != CAUSE_STREAM_ORDER)
-            results->waits.rows[++kept] = results->waits.rows[id];
-    results->waits.count = kept;
-    results->waits.capacity = kept + 1;
-    results->waits.rows = memory_resize(results->waits.rows, kept + 1, sizeof(Wait));
-}
-
 Links links_find(const Timeline *timeline, Item item)
 {
     const Trace *trace = &timeline->trace;

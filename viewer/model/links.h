@@ -19,11 +19,8 @@ typedef struct {
     Item partner; /* the other side of a hazard */
 } Links;
 
-/* Frees the waits for stream order, which are nearly all of them and half the size of a large
- * trace. links_find() works them out from the lanes. */
-void links_drop_stream_order(Trace *trace);
-
-/* Reads all waits and instances: about 3 ms a million. Call it for a selection, not a frame. */
+/* Reads all waits and instances: about 3 ms a million. Call it for a selection, not a frame.
+ * Waits for stream order come from the lanes: a large trace is read without them. */
 Links links_find(const Timeline *timeline, Item item);
 
 /* The step before or after `item` in the chain of causes, or nothing. */

@@ -68,7 +68,8 @@ Spotlight spotlight_path(const Timeline *timeline, const char *file, Progress *p
         spotlight.count++;
     }
     SpanTable table = SPAN_TABLE(results->path, .style = STYLE_PATH);
-    for (size_t row = 0; row < spotlight.row_count; row++) track_sort_and_index(&spotlight.rows[row], table);
+    for (size_t row = 0; row < spotlight.row_count; row++)
+        track_sort_and_index(&spotlight.rows[row], table);
     return spotlight;
 }
 

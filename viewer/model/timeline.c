@@ -116,7 +116,8 @@ static void index_findings(Timeline *timeline)
         ARRAY_PUSH(timeline->instances[results->instances.rows[instance].finding].ids, instance);
     TABLE_EACH (finding, results->findings) {
         Style style = timeline_rule_style(results->findings.rows[finding].rule);
-        track_sort_and_index(&timeline->instances[finding], SPAN_TABLE(results->instances, .style = style));
+        track_sort_and_index(&timeline->instances[finding],
+                             SPAN_TABLE(results->instances, .style = style));
         if (!results->findings.rows[finding].minor) {
             ARRAY_PUSH(timeline->listed, finding);
             timeline->styles_used |= 1U << style;

@@ -42,24 +42,24 @@ typedef struct {
     Id parent; /* the lane that folds it away */
     ItemKind items;
     ARRAY(Track) rows;
-    size_t first_row; /* numbers the rows of all lanes together */
-    Track lost;       /* waits that belong to a finding, or to a pageable copy */
+    size_t first_row;         /* numbers the rows of all lanes together */
+    Track lost;               /* waits that belong to a finding, or to a pageable copy */
     const Barriers *barriers; /* that order this stream; NULL if none */
-    Track hazards;    /* items that are a side of a hazard */
+    Track hazards;            /* items that are a side of a hazard */
     int64_t busy_ns;
-    bool incidental;   /* it holds only what the driver or the tracer did */
+    bool incidental; /* it holds only what the driver or the tracer did */
     const char *title;
     const char *subtitle;
 } Lane;
 
 typedef struct {
-Trace trace;
+    Trace trace;
     TABLE(Lane) lanes; /* from top to bottom */
     size_t row_count;
     Id *lane_of[LANE_KIND_COUNT]; /* by owner; 0 if it has no such lane */
     SpanTable tables[ITEM_KIND_COUNT];
     Track *instances;          /* by finding */
-    Barriers *barriers; /* by stream */
+    Barriers *barriers;        /* by stream */
     const char **source_lines; /* by finding: its line, or NULL if that cannot be shown */
     IdList listed;             /* the findings worth showing, most important first */
     const char **short_names;  /* by text; NULL unless it names an operation */

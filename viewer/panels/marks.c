@@ -37,7 +37,7 @@ static void scan_bands(Painter *p, const Timeline *timeline, const Lane *lane, S
     note_coverage(p);
     scan_begin(&p->scan, scale.width_px);
     scan_add(&p->scan, &lane->barriers->felt, scale);
-bool is_culprit = timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY;
+    bool is_culprit = timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY;
     scan_flatten(&p->scan);
     for (Run run = {0}; !is_culprit && bars_next_run(p, (Rect){0}, 1, &run);) {
         bool held = false;
@@ -45,9 +45,9 @@ bool is_culprit = timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGAC
             held |= p->heights.items[x];
         for (int x = run.rect.x; !held && x < rect_right(run.rect); x++)
             p->scan.columns.items[x] = (Column){0};
-}
-scan_add(&p->scan, &lane->barriers->hidden, scale);
-scan_flatten(&p->scan);
+    }
+    scan_add(&p->scan, &lane->barriers->hidden, scale);
+    scan_flatten(&p->scan);
 }
 
 /* Thin bands go over the bars, which would hide them, unless there are so many that they would

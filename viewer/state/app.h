@@ -147,7 +147,7 @@ typedef struct {
     bool path_shown;
     bool previews; /* show a sample of a large trace while it loads */
     bool quitting;
-    int bottom_pt;    /* the height that the user gave the bottom panel; 0 if none */
+    int bottom_pt; /* the height that the user gave the bottom panel; 0 if none */
     Pane panes[PANE_COUNT];
     View view;
     bool view_touched; /* by the user, since the trace opened */

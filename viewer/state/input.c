@@ -286,7 +286,8 @@ void input_drop(App *app, const char *path, const char *other)
 {
     Rect lower = app->layout.panes;
     rect_cut_top(&lower, lower.h / 2);
-    bool below = !other && app_timeline(app) && rect_contains(lower, app->pointer.x, app->pointer.y);
+    bool below =
+        !other && app_timeline(app) && rect_contains(lower, app->pointer.x, app->pointer.y);
     panes_open(app, below ? PANE_SECOND : PANE_MAIN, path, NULL);
     if (other)
         panes_open(app, PANE_SECOND, other, NULL);

@@ -153,8 +153,6 @@ static void load(void *data, Progress *progress)
     float sampling =
         task->preview ? MAX((float)size.ops / (float)MAX(trace.ops.count, 1), 1.001F) : 1;
     progress_begin(progress, "Laying out", 0);
-    if (task->in_file) /* else SQL will read this copy */
-        links_drop_stream_order(&trace);
     task->timeline = timeline_build(&trace, sampling);
 }
 

@@ -4,7 +4,8 @@
 
 #include "state/app.h"
 
-/* Starts to load a file. What the pane shows stays until there is something to replace it. `part` is a range to keep, which must outlive the load, or NULL for all. */
+/* Starts to load a file. What the pane shows stays until there is something to replace it. `part`
+ * is a range to keep, which must outlive the load, or NULL for all. */
 void panes_open(App *app, PaneId pane, const char *path, const char *part);
 
 /* Takes over `timeline`, which may be NULL, and drops whatever referred to the old one. */
