@@ -170,6 +170,19 @@ TEST(a_wait_is_reported_only_if_its_event_is_never_recorded)
     script_expect("", "");
 }
 
+TEST(one_unrecorded_event_among_several_is_reported_if_a_race_follows)
+{
+    script_begin();
+    script_memset(LOOSE_A, DEVICE, 64);
+    script_record(BLOCKING_A, 1);
+    script.line = 9;
+    script_wait(LOOSE_B, 1);
+    script_wait(LOOSE_B, 2);
+    script.line = 10;
+    script_copy(LOOSE_B, PINNED, DEVICE, 64);
+    script_expect("unrecorded-event certain 9 0;race certain 10 3;", "");
+}
+
 /* The next call notices that the source of `upload` has changed. */
 static void notice_change(Id upload)
 {
@@ -278,6 +291,7 @@ int main(void)
         cmocka_unit_test(rows_must_be_read_by_the_pitch_they_were_written_by),
         cmocka_unit_test(one_tile_of_an_uploaded_matrix_has_its_pitch_but_a_transpose_need_not),
         cmocka_unit_test(a_wait_is_reported_only_if_its_event_is_never_recorded),
+        cmocka_unit_test(one_unrecorded_event_among_several_is_reported_if_a_race_follows),
         cmocka_unit_test(a_refill_needs_a_wait_even_if_the_upload_happened_to_finish),
         cmocka_unit_test(a_change_after_a_wait_or_by_queued_work_is_silent),
         cmocka_unit_test(a_download_to_other_bytes_explains_no_change),

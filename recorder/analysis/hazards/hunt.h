@@ -67,6 +67,6 @@ void failed_call_find(Hunt *hunt);
 void pitch_mismatch_find(Hunt *hunt);
 void callback_data_find(Hunt *hunt);
 void host_buffer_reused_find(Hunt *hunt);
-void unrecorded_event_find(Hunt *hunt);
+void unrecorded_event_find(Hunt *hunt); /* after race_find() */
 
 #endif

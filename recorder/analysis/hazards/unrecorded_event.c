@@ -39,7 +39,7 @@ void unrecorded_event_find(Hunt *hunt)
     }
 
     /* A line that also waits on recorded events goes round a ring of them, and has met a slot that
-     * a short run never used. */
+     * a short run never used; unless the stream that waits then races. */
     bool *has_real_waits = memory_zeroed((size_t)trace->sites.count + 1, sizeof *has_real_waits);
     bool any = false;
     TABLE_EACH (id, trace->call_forms) {
@@ -52,10 +52,18 @@ void unrecorded_event_find(Hunt *hunt)
             any = true;
     }
 
+    bool *races = memory_zeroed((size_t)trace->streams.count + 1, sizeof *races);
+    TABLE_EACH (id, trace->results.instances) {
+        const Instance *instance = &trace->results.instances.rows[id];
+        if (trace->results.findings.rows[instance->finding].rule == RULE_RACE)
+            races[trace_call_form(trace, instance->call)->stream] = true;
+    }
+
     bool is_whole = !hunt_lost_records(hunt) && !trace_info(trace)->cut_short;
     for (Id call = 1; any && call <= trace->calls.count; call++) {
         const CallForm *form = trace_call_form(trace, call);
-        if (is_users_wait(trace, form) && !has_real_waits[trace_call_site(trace, call)] &&
+        if (is_users_wait(trace, form) &&
+            (!has_real_waits[trace_call_site(trace, call)] || races[form->stream]) &&
             !map_get(&recorded, form->event) &&
             hunt_add(hunt, RULE_UNRECORDED_EVENT,
                      is_whole ? CONFIDENCE_CERTAIN : CONFIDENCE_POSSIBLE,
@@ -64,6 +72,7 @@ void unrecorded_event_find(Hunt *hunt)
             hunt_describe(hunt);
         }
     }
+    free(races);
     free(has_real_waits);
     map_free(&recorded);
 }

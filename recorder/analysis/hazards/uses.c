@@ -83,6 +83,8 @@ static bool draft_pointer(Collector *c, const Origin *origin, const Access *acce
 {
     ParameterKind kind = kind_of_parameter(c, origin->op->name, access->parameter);
     bool is_member = access->kind == ACCESS_MEMBER || kind == PARAMETER_VALUE;
+    if (!is_member && ends_a_range(c, origin, access, draft->block))
+        return false;
     bool writes = false;
     if (kind == PARAMETER_OPERANDS) {
         writes = access == &c->trace->accesses.rows[origin->form->first_access] ||
@@ -91,8 +93,6 @@ static bool draft_pointer(Collector *c, const Origin *origin, const Access *acce
         if (is_member)
             return false;
     } else {
-        if (!is_member && ends_a_range(c, origin, access, draft->block))
-            return false;
         writes = !is_member && kind != PARAMETER_CONST_POINTER;
         draft->may_write = is_member;
     }
