@@ -6,19 +6,19 @@
 #include "analysis/rules/rules.h"
 #include "analysis/summary/summary.h"
 
-static void find_hazards(Trace *trace)
+static void find_hazards(Trace *trace, const IssueOrder *order)
 {
     Graph graph;
-    graph_build(&graph, trace);
+    graph_build_wired(&graph, order, NULL);
     hazards_find(trace, &graph);
     graph_free(&graph);
 }
 
-static Outlook find_slowdowns(Trace *trace)
+static Outlook find_slowdowns(Trace *trace, IssueOrder order)
 {
     Model model;
     Graph graph;
-    model_build(&model, &graph, trace);
+    model_build(&model, &graph, order);
     Plan plan;
     rules_make_plan(&plan, &model);
     Replayer replayer;
@@ -40,8 +40,10 @@ void analysis_run(Trace *trace)
     trace_clear_analysis(trace);
     Outlook outlook = {0};
     if (graph_fits(trace)) {
-        find_hazards(trace);
-        outlook = find_slowdowns(trace);
+        IssueOrder order;
+        issue_order(&order, trace);
+        find_hazards(trace, &order);
+        outlook = find_slowdowns(trace, order);
     } else {
         trace_note(trace, "No waits or findings: the trace has over 100 million calls and "
                           "operations. Choose a part of it with --range.");

@@ -78,6 +78,24 @@ static bool ran_before(const IssueOrder *order, Id call, Id other)
            streams_take_turns(order, issue_stream(order, call), issue_stream(order, other));
 }
 
+/* Whether the work of different threads ever has to take turns. */
+static bool threads_meet(const IssueOrder *order)
+{
+    const Trace *trace = order->trace;
+    Id *users = memory_zeroed((size_t)trace->streams.count + 1, sizeof *users);
+    bool meet = false;
+    TABLE_EACH (id, trace->call_forms) {
+        const CallForm *form = &trace->call_forms.rows[id];
+        if (form->kind < CALL_LAUNCH || form->kind > CALL_GRAPH_LAUNCH)
+            continue;
+        meet |= (users[form->stream] && users[form->stream] != form->thread) ||
+                trace->streams.rows[form->stream].kind == STREAM_LEGACY;
+        users[form->stream] = form->thread;
+    }
+    free(users);
+    return meet;
+}
+
 /* Two calls that overlap in time reach the driver in either order. Where CUDA must run their work
  * in turn, the GPU shows which it was. */
 static void settle_overlaps(IssueOrder *order)
@@ -105,7 +123,7 @@ void issue_order(IssueOrder *order, const Trace *trace)
     *order = (IssueOrder){.trace = trace, .calls = trace_calls_by_start(trace)};
     number_contexts(order);
     link_ops(order);
-    if (trace->threads.count > 1)
+    if (trace->threads.count > trace->processes.count && threads_meet(order))
         settle_overlaps(order);
 }
 

@@ -78,7 +78,9 @@ void predict_timeline(Prediction *prediction, const Trace *trace, const bool *fi
     }
     Model model;
     Graph graph;
-    model_build(&model, &graph, trace);
+    IssueOrder order;
+    issue_order(&order, trace);
+    model_build(&model, &graph, order);
     Plan plan;
     rules_make_plan(&plan, &model);
     Replayer replayer;

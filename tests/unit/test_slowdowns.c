@@ -166,6 +166,19 @@ TEST(a_kernel_that_needs_every_stream_stays)
     assert_silent();
 }
 
+TEST(default_stream_kernels_that_pass_data_between_streams_stay)
+{
+    rehearsal_begin(2, STREAM_BLOCKING);
+    for (int step = 0; step < STEPS; step++) {
+        work(0);
+        rehearse_kernel(GUILTY, SKETCH_LEGACY, KERNEL_NS, lane_memory(2), lane_memory(0));
+        rehearse_kernel(SECOND, SKETCH_LEGACY, KERNEL_NS, lane_memory(1), lane_memory(2));
+        work(1);
+    }
+    rehearsal_end();
+    assert_silent();
+}
+
 TEST(a_full_gpu_leaves_nothing_to_gain)
 {
     rehearsal_begin(LANES, STREAM_BLOCKING);
@@ -609,6 +622,7 @@ int main(void)
         cmocka_unit_test(an_event_on_the_default_stream_is_a_barrier),
         cmocka_unit_test(legacy_calls_beside_non_blocking_streams_are_no_barrier),
         cmocka_unit_test(a_kernel_that_needs_every_stream_stays),
+        cmocka_unit_test(default_stream_kernels_that_pass_data_between_streams_stay),
         cmocka_unit_test(a_full_gpu_leaves_nothing_to_gain),
         cmocka_unit_test(pageable_uploads_are_slow_and_block_the_host),
         cmocka_unit_test(start_up_and_tear_down_are_no_findings),

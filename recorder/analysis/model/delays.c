@@ -37,7 +37,7 @@ typedef struct {
     Map channels;        /* from a hardware queue to the last operation that started in it */
     Id *context_streams; /* how many of each context's streams have operations */
     bool *unbound_waits; /* by process: it waits for events in streams that the trace omits */
-    bool exempted;       /* some operation, in this pass */
+    double exempted_ns;  /* of pools, that exempt operations took in this pass */
 } Sweep;
 
 static const Demand *demand_of(const Sweep *s, Id op)
@@ -81,7 +81,7 @@ static void end_op(Sweep *s, Id op)
     OpTiming *timing = &s->model->ops[op];
     double length_ns = (double)(s->trace->ops.rows[op].end_ns - model_op_begin(s->model, op));
     timing->exempt = runner->lost_ns > 0.95 * length_ns;
-    s->exempted |= timing->exempt;
+    s->exempted_ns += timing->exempt ? length_ns * runner->share : 0;
     if (!timing->exempt)
         timing->work_ns -= (float)runner->lost_ns;
     usage->last_op = op;
@@ -138,7 +138,8 @@ static uint64_t channel_key(const Sweep *s, const OpForm *form)
 static bool blame_channel(Sweep *s, Id op, int64_t ready_ns, int64_t begin_ns)
 {
     const OpForm *form = trace_op_form(s->trace, op);
-    Id ahead = form->channel ? (Id)map_get(&s->channels, channel_key(s, form)) : 0;
+    Id ahead =
+        form->channel && !form->graph_node ? (Id)map_get(&s->channels, channel_key(s, form)) : 0;
     const OpTiming *timing = &s->model->ops[ahead];
     if (!ahead || trace_op_form(s->trace, ahead)->stream == form->stream)
         return false;
@@ -276,7 +277,7 @@ void delays_explain(Model *model, Endings *endings)
     sort_items(begins, trace->ops.count);
     sweep(&s, begins);
     /* The others did not lose the time that the exempt ones seemed to take from them. */
-    if (s.exempted)
+    if (s.exempted_ns > (double)(model->end_ns - model->start_ns) / 200)
         sweep(&s, begins);
     free(begins);
     TABLE_EACH (pool, model->machine.pools)

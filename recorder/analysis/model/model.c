@@ -79,14 +79,16 @@ static Id find_closing_call(const Model *model)
     return model->calls[closing].blocked ? closing : 0;
 }
 
-void model_build(Model *model, Graph *graph, const Trace *trace)
+void model_build(Model *model, Graph *graph, IssueOrder order)
 {
+    const Trace *trace = order.trace;
     *model = (Model){.trace = trace,
+                     .order = order,
                      .wiring = memory_zeroed((size_t)trace->calls.count + 1, sizeof(Wiring)),
                      .ops = memory_zeroed((size_t)trace->ops.count + 1, sizeof(OpTiming)),
                      .calls = memory_zeroed((size_t)trace->calls.count + 1, sizeof(CallTiming))};
     trace_span(trace, &model->start_ns, &model->end_ns);
-    issue_order(&model->order, trace);
+
     machine_init(&model->machine, trace);
     wiring_find(model);
     graph_build_wired(graph, &model->order, model->wiring);

@@ -31,6 +31,7 @@ typedef struct {
     Id holder;           /* the operation whose end ended the delay */
     uint8_t cause;       /* Cause: what ties it to `blocker` */
     uint8_t delay_cause; /* Cause */
+    uint8_t engine : 2;  /* Engine */
     uint8_t after : 2;   /* Engine of the predecessor that `order_lag_ns` is for */
     bool queued : 1;     /* its predecessors set its start, not its call */
     bool exempt : 1;     /* it ran although its pool was full, so it needs none */
@@ -78,25 +79,18 @@ typedef struct {
     Id closing_call; /* in which the host was waiting when the last operation ended */
 } Model;
 
-/* For a trace that fits a graph. Also gives the graph of `model->wiring`, for the caller to free.
- */
-void model_build(Model *model, Graph *graph, const Trace *trace);
+/* Takes over `order`, whose trace must fit a graph. Also gives the graph of `model->wiring`, for
+ * the caller to free. */
+void model_build(Model *model, Graph *graph, IssueOrder order);
 void model_free(Model *model);
 
 /* Whether the process ran with CUDA_LAUNCH_BLOCKING on. */
 bool model_blocking_is_set(const Trace *trace, Id process);
 
-static inline Engine model_engine(const OpForm *form)
-{
-    if (form->kind == OP_CALLBACK || form->direction == DIRECTION_HOST)
-        return ENGINE_HOST;
-    return form->kind == OP_COPY ? ENGINE_COPY : ENGINE_COMPUTE;
-}
-
 /* The engine that hands over when `node` finishes. */
-static inline Engine model_node_engine(const Trace *trace, Node node)
+static inline Engine model_node_engine(const Model *model, Node node)
 {
-    return node.kind == NODE_OP ? model_engine(trace_op_form(trace, node.id)) : ENGINE_COMPUTE;
+    return node.kind == NODE_OP ? model->ops[node.id].engine : ENGINE_COMPUTE;
 }
 
 /* When it began to work. A record may start before that: a host-to-host copy's includes its wait,

@@ -47,6 +47,13 @@ typedef struct {
     Sample calls, launches, wakes, handovers[ENGINE_COUNT][ENGINE_COUNT];
 } Meter;
 
+static Engine engine_of(const OpForm *form)
+{
+    if (form->kind == OP_CALLBACK || form->direction == DIRECTION_HOST)
+        return ENGINE_HOST;
+    return form->kind == OP_COPY ? ENGINE_COPY : ENGINE_COMPUTE;
+}
+
 static inline Mark node_mark(const Meter *m, Id id)
 {
     Node node = m->graph->nodes[id];
@@ -100,7 +107,7 @@ static void measure_op(Meter *m, Id id)
             issue = mark;
         } else if (mark.time_ns > last.time_ns) {
             last = mark;
-            timing->after = model_node_engine(m->trace, m->graph->nodes[edge->from]) & 3;
+            timing->after = model_node_engine(m->model, m->graph->nodes[edge->from]) & 3;
         }
     }
     timing->visited = true;
@@ -112,7 +119,8 @@ static void measure_op(Meter *m, Id id)
     timing->order_lag_ns = last.time_ns < 0 ? INFINITY : (float)(begin_ns - last.time_ns);
     timing->issue_lag_ns = issue.time_ns < 0 ? INFINITY : (float)(begin_ns - issue.time_ns);
 
-    Engine engine = model_engine(trace_op_form(m->trace, op));
+    Engine engine = engine_of(trace_op_form(m->trace, op));
+    timing->engine = engine & 3;
     float limit_ns = engine == ENGINE_HOST || timing->after == ENGINE_HOST
                          ? CALLBACK_LATENCY_LIMIT_NS
                          : LATENCY_LIMIT_NS;
@@ -233,7 +241,7 @@ static void settle_op(Model *model, Id op)
 {
     OpTiming *timing = &model->ops[op];
     Id call = model->trace->ops.rows[op].call;
-    Engine engine = model_engine(trace_op_form(model->trace, op));
+    Engine engine = timing->engine;
     float handover_ns = model->usual.handover_ns[timing->after][engine];
     float launch_ns = engine == ENGINE_HOST ? model->usual.handover_ns[ENGINE_COMPUTE][engine]
                                             : model->usual.launch_ns;

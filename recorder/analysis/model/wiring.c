@@ -33,7 +33,8 @@ typedef struct {
     Id last_call;
     Id last_stream;
     Id long_launches;
-    bool overlapped; /* some launch returned before its kernel ended */
+    Id launches;
+    Id overlapped; /* launches that returned before their kernel ended */
     bool blocking;
 } Host;
 
@@ -107,13 +108,16 @@ static void find_launch_blocking(Wirer *w)
         if (form->kind != CALL_LAUNCH)
             continue;
         Host *host = host_of(w, form);
-        host->overlapped |= op->end_ns > trace->calls.rows[op->call].end_ns + CLOCK_SKEW_NS;
+        host->launches++;
+        host->overlapped += op->end_ns > trace->calls.rows[op->call].end_ns + CLOCK_SKEW_NS;
         host->long_launches += op->end_ns - op->start_ns >= LONG_KERNEL_NS;
     }
     for (Id process = 0; process <= trace->processes.count; process++) {
         Host *host = &w->hosts[process];
-        host->blocking = model_blocking_is_set(trace, process) ||
-                         (!host->overlapped && host->long_launches >= BLOCKING_EVIDENCE);
+        /* A setting made after CUDA has started has no effect. */
+        host->blocking = model_blocking_is_set(trace, process)
+                             ? host->overlapped <= host->launches / 2
+                             : !host->overlapped && host->long_launches >= BLOCKING_EVIDENCE;
         w->model->launch_blocking |= host->blocking;
     }
 }
@@ -173,6 +177,14 @@ static bool copy_waits_for_itself(const Wirer *w, Id call, Id op)
     return (machine_is_pageable(work) || (plain && managed)) && row->end_ns <= returned_ns;
 }
 
+/* With launch blocking on, graph launches and asynchronous copies may block as well. */
+static bool is_blocked_launch(const Wirer *w, Id call, Id op, HostWait guaranteed)
+{
+    return trace_call_form(w->trace, call)->kind == CALL_LAUNCH ||
+           (!guaranteed && !machine_is_pageable(trace_op_form(w->trace, op)) &&
+            w->trace->ops.rows[op].end_ns <= w->trace->calls.rows[call].end_ns + CLOCK_SKEW_NS);
+}
+
 static bool frees_something(const Trace *trace, Id call)
 {
     const CallForm *form = trace_call_form(trace, call);
@@ -217,7 +229,7 @@ static void find_wait(Wirer *w, Id call, const CallForm *form, Id stream, Id rec
     } else if (form->kind == CALL_FREE || form->kind == CALL_HOST_UNREGISTER) {
         if (!(form->flags & CALL_ASYNC) && drained && frees_something(w->trace, call))
             wire(w, call, HOST_WAITS_CONTEXT, CAUSE_IMPLICIT_SYNC);
-    } else if (op && host_of(w, form)->blocking && form->kind == CALL_LAUNCH) {
+    } else if (op && host_of(w, form)->blocking && is_blocked_launch(w, call, op, wait)) {
         wire(w, call, HOST_WAITS_OWN, CAUSE_LAUNCH_BLOCKING);
     } else if (form->kind == CALL_COPY || form->kind == CALL_MEMSET) {
         wire(w, call, copy_waits_for_itself(w, call, op) ? HOST_WAITS_OWN : wait,

@@ -240,10 +240,10 @@ static inline int64_t ready_time(const Replay *r, Id node, Id op, unsigned fixes
     }
     if (!last)
         return ready_ns;
-    Engine after = model_node_engine(r->trace, r->graph->nodes[last]);
+    Engine after = model_node_engine(r->model, r->graph->nodes[last]);
     float lag_ns = timing->order_lag_ns;
     if (after != timing->after || isinf(lag_ns) || fixes & (FIX_MOVE | FIX_PIN))
-        lag_ns = usual->handover_ns[after][model_engine(trace_op_form(r->trace, op))];
+        lag_ns = usual->handover_ns[after][timing->engine];
     return MAX(ready_ns, machine_later(last_ns, lag_ns));
 }
 

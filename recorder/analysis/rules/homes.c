@@ -257,7 +257,9 @@ static void add_sharer(const Finder *f, Sharers *sharers, const Point *point, To
     }
     if (user.through == spot || !user.stream)
         return;
-    if (host_orders(f, user, stream) || (user.through && user.stream != SEVERAL))
+    /* A pointer of unknown use that legacy calls pass around is likely a library's workspace. */
+    if (host_orders(f, user, stream) ||
+        (user.through && user.stream != SEVERAL && use == TOUCH_UNKNOWN))
         sharers->hinted = merge(sharers->hinted, user.stream);
     else
         sharers->bound = merge(sharers->bound, user.stream);
