@@ -1,16 +1,21 @@
 #include "store/query.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "store/format.h"
 #include "store/hint.h"
+#include "store/reader.h"
 #include "store/rollup/rollup.h"
 #include "store/shortcut/shortcut.h"
 #include "store/writer.h"
 
 extern const char store_views_sql[];
 
-enum { STEPS_BETWEEN_CHECKS = 10000 };
+enum {
+    STEPS_BETWEEN_CHECKS = 10000,
+    CHECKED_FILE_BYTES = 8 << 20, /* every row of such a file is checked in about 10 ms */
+};
 
 typedef struct {
     char *name;
@@ -92,9 +97,20 @@ static Query *adopt(sqlite3 *db, const char *path, Error *err)
     return query;
 }
 
+static bool check_rows(const char *path, Error *err)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > CHECKED_FILE_BYTES)
+        return true;
+    Trace trace;
+    bool ok = reader_load(&trace, path, READ_ALL, NULL, err);
+    trace_free(&trace);
+    return ok;
+}
+
 Query *query_open_file(const char *path, Error *err)
 {
-    sqlite3 *db = format_open(path, err);
+    sqlite3 *db = check_rows(path, err) ? format_open(path, err) : NULL;
     bool whole = !db || database_has_table(db, "causes");
     for (const Layout *layout = rollup_layouts; db && layout->name; layout++)
         whole &= database_has_table(db, layout->name);

@@ -140,6 +140,10 @@ class Query(Case):
         self.change(f"DROP TABLE tally_rows; CREATE VIEW tally_rows {endless}")
         self.assertIn("is damaged", self.refusal("kernels"))
 
+    def test_impossible_rows_are_named(self):
+        self.change("UPDATE op_rows SET duration_ns = -1 WHERE id = 7")
+        self.assertIn("row 7 of op_rows has an impossible duration_ns", self.refusal(COUNT))
+
     def test_an_unfinished_trace_is_analysed_and_says_so(self):
         synthesize(self.trace, "--count", "300", "--no-analysis")
         self.change("UPDATE info SET source = 'recorded'")
@@ -178,7 +182,8 @@ class Query(Case):
                              sql(self.trace, statement), statement)
         self.assertIn("VIRTUAL TABLE", self.query("EXPLAIN QUERY PLAN " + statements[0]).stdout)
         self.refusal("SELECT take_row(1, 2)")
-        self.change("UPDATE op_rows SET form_id = 99999 WHERE id = 5")
+        self.change("UPDATE op_rows SET form_id = 99999 WHERE id = 5;"
+                    "CREATE TABLE too_long_to_check AS SELECT zeroblob(9000000)")
         self.assertIn("row 5 of op_rows has an impossible form_id", self.refusal(statements[7]))
 
 
