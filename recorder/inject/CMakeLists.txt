@@ -1,0 +1,20 @@
+# Loaded into the user's program, so it links libc alone and exports only its entry points.
+find_path(CUPTI_INCLUDE_DIR cupti.h
+  HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include
+        ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+if(NOT CUPTI_INCLUDE_DIR)
+  message(STATUS "The CUDA toolkit has no CUPTI: this build reads traces but cannot record")
+  return()
+endif()
+get_filename_component(toolkit ${CUDAToolkit_BIN_DIR} DIRECTORY)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(streamscope-inject MODULE ${sources} ../spool/writer.c ../spool/control.c)
+set_target_properties(streamscope-inject PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(streamscope-inject PRIVATE ${PROJECT_SOURCE_DIR}/recorder)
+target_include_directories(streamscope-inject SYSTEM PRIVATE
+  ${CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(streamscope-inject PRIVATE BUILD_TOOLKIT="${toolkit}")
+target_link_libraries(streamscope-inject PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# Our thread and the driver's callbacks outlive any dlclose.
+target_link_options(streamscope-inject PRIVATE LINKER:-z,nodelete LINKER:-z,now)

@@ -1,0 +1,126 @@
+#include "inject/activity.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "inject/records.h"
+#include "inject/vendor.h"
+
+/* One unfinished operation holds back its whole buffer, and a kill loses it. So a thread gets
+ * buffers that it fills in about BUFFER_LIFE_NS: small for slow work, large for launch storms. */
+enum {
+    LEAST_BUFFER_BYTES = 4 * 1024,
+    MOST_BUFFER_BYTES = 256 * 1024,
+    BUFFER_LIFE_NS = 100 * 1000 * 1000,
+    IDLE_BUFFER_LIMIT = 32,
+};
+
+/* All are mapped at the largest size, since pages that nobody touches cost nothing. */
+static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *idle_buffers[IDLE_BUFFER_LIMIT];
+static size_t idle_count;
+
+static size_t next_buffer_bytes(Thread *thread)
+{
+    int64_t now_ns = spool_now_ns(), life_ns = now_ns - thread->last_buffer_ns;
+    thread->last_buffer_ns = now_ns;
+    /* It grows slowly, since a burst of launches may hold long kernels. */
+    size_t size_bytes = life_ns < BUFFER_LIFE_NS / 4   ? thread->buffer_bytes * 2
+                        : life_ns < BUFFER_LIFE_NS * 2 ? thread->buffer_bytes
+                                                       : thread->buffer_bytes / 4;
+    size_bytes = size_bytes < LEAST_BUFFER_BYTES ? LEAST_BUFFER_BYTES : size_bytes;
+    return thread->buffer_bytes = size_bytes > MOST_BUFFER_BYTES ? MOST_BUFFER_BYTES : size_bytes;
+}
+
+static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size_bytes, size_t *record_limit)
+{
+    int saved_errno = errno;
+    pthread_mutex_lock(&idle_lock);
+    void *memory = idle_count ? idle_buffers[--idle_count] : NULL;
+    pthread_mutex_unlock(&idle_lock);
+    if (!memory)
+        memory = mmap(NULL, MOST_BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+                      -1, 0);
+    Thread *thread = thread_current();
+    *buffer = memory == MAP_FAILED ? NULL : memory;
+    *size_bytes = !*buffer ? 0 : thread ? next_buffer_bytes(thread) : MOST_BUFFER_BYTES;
+    *record_limit = 0;
+    errno = saved_errno;
+}
+
+static void count_dropped(void)
+{
+    size_t dropped = 0;
+    if (vendor.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
+        spool_count_lost(dropped);
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer,
+                                 size_t size_bytes, size_t used_bytes)
+{
+    (void)context, (void)stream, (void)size_bytes;
+    int saved_errno = errno;
+    Thread *thread = thread_current();
+    CUpti_Activity *record = NULL;
+    while (thread && used_bytes &&
+           vendor.cuptiActivityGetNextRecord(buffer, used_bytes, &record) == CUPTI_SUCCESS)
+        records_take(thread, record);
+    count_dropped();
+
+    pthread_mutex_lock(&idle_lock);
+    bool kept = buffer && idle_count < IDLE_BUFFER_LIMIT;
+    if (kept)
+        idle_buffers[idle_count++] = buffer;
+    pthread_mutex_unlock(&idle_lock);
+    if (buffer && !kept)
+        munmap(buffer, MOST_BUFFER_BYTES);
+    errno = saved_errno;
+}
+
+bool activity_start(void)
+{
+    /* Never CUPTI_ACTIVITY_KIND_KERNEL, which runs kernels one at a time. */
+    static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                               CUPTI_ACTIVITY_KIND_MEMCPY,
+                                               CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                               CUPTI_ACTIVITY_KIND_MEMSET,
+                                               CUPTI_ACTIVITY_KIND_STREAM,
+                                               CUPTI_ACTIVITY_KIND_OVERHEAD};
+    vendor.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    bool ok = vendor_check(vendor.cuptiActivityRegisterCallbacks(give_buffer, take_buffer),
+                           "take our buffers");
+    for (size_t i = 0; ok && i < sizeof kinds / sizeof *kinds; i++)
+        if (!(kinds[i] == CUPTI_ACTIVITY_KIND_OVERHEAD && getenv("X_NO_OVERHEAD")))
+            ok = vendor_check(vendor.cuptiActivityEnable(kinds[i]), "trace GPU work");
+    return ok;
+}
+
+void activity_follow_managed_memory(void)
+{
+    static const CUpti_ActivityUnifiedMemoryCounterKind kinds[] = {
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD,
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT,
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT};
+    enum { COUNT = sizeof kinds / sizeof *kinds };
+    static atomic_flag tried = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&tried))
+        return;
+    CUpti_ActivityUnifiedMemoryCounterConfig counters[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        counters[i] = (CUpti_ActivityUnifiedMemoryCounterConfig){
+            CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kinds[i], 0, 1};
+    if (vendor_check(vendor.cuptiActivityConfigureUnifiedMemoryCounter(counters, COUNT),
+                     "configure managed"))
+        vendor_check(vendor.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER),
+                     "follow managed");
+}
+
+void activity_flush(bool unfinished_too)
+{
+    vendor.cuptiActivityFlushAll(unfinished_too ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    count_dropped();
+}

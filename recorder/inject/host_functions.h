@@ -1,0 +1,17 @@
+/* Times host functions and stream callbacks, which CUPTI does not, by queueing a wrapper in their
+ * place. Each of the first two changes the driver call's parameters on its entry. */
+#ifndef INJECT_HOST_FUNCTIONS_H
+#define INJECT_HOST_FUNCTIONS_H
+
+#include "inject/thread.h"
+
+void host_functions_wrap(Thread *thread, const void *parameters);
+void host_functions_wrap_callback(Thread *thread, const void *parameters);
+
+/* While a wrapped function is being captured: it became this node. */
+void host_functions_captured_as(Thread *thread, uint64_t graph_node);
+
+/* When the driver call returns. */
+void host_functions_queued(Thread *thread, bool succeeded);
+
+#endif

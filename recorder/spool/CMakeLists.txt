@@ -1,0 +1,1 @@
+add_layer(spool ss_base)
