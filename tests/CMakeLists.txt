@@ -45,4 +45,4 @@ endforeach()
 
 add_script_tests(command)
 add_script_tests(gpu)
-add_folders(inject viewer fuzz python gpu/programs)
+add_folders(inject watch viewer fuzz python gpu/programs bench/floor)

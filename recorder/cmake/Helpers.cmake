@@ -16,6 +16,16 @@ function(add_layer name)
   target_link_libraries(ss_${name} PUBLIC ${ARGN})
 endfunction()
 
+# drop_sanitizers(): for a folder whose code runs beside the CUDA driver, which cannot map its memory
+# under ASan.
+function(drop_sanitizers)
+  foreach(property COMPILE_OPTIONS LINK_OPTIONS)
+    get_directory_property(options ${property})
+    list(FILTER options EXCLUDE REGEX "sanitize")
+    set_directory_properties(PROPERTIES ${property} "${options}")
+  endforeach()
+endfunction()
+
 # embed_text(TARGET SYMBOL FILE...): defines `const char SYMBOL[]` as the files' text, joined.
 function(embed_text target symbol)
   set(bytes "")

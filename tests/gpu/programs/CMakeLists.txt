@@ -3,12 +3,7 @@ if(NOT TARGET kernels)
   return()
 endif()
 
-# The CUDA driver cannot map its memory under ASan.
-foreach(property COMPILE_OPTIONS LINK_OPTIONS)
-  get_directory_property(options ${property})
-  list(FILTER options EXCLUDE REGEX "sanitize")
-  set_directory_properties(PROPERTIES ${property} "${options}")
-endforeach()
+drop_sanitizers()
 set(CMAKE_BUILD_RPATH ${CUDAToolkit_BIN_DIR}/../lib64)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 

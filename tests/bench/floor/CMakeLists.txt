@@ -1,0 +1,8 @@
+if(NOT TARGET streamscope-inject OR NOT TARGET CUDA::cupti)
+  return()
+endif()
+drop_sanitizers()
+add_library(cupti-floor MODULE floor.c)
+target_include_directories(cupti-floor SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
+target_link_libraries(cupti-floor PRIVATE CUDA::cupti)
+set_target_properties(cupti-floor PROPERTIES BUILD_RPATH ${CUDAToolkit_BIN_DIR}/../lib64)

@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+"""What does recording add to a program, beside CUPTI's floor and Nsight Systems?
+
+Runs each case under each tracer in turn, round after round, and prints the median time that each
+adds to the bare run. Needs a GPU. NSYS names Nsight Systems if it is not on the PATH.
+"""
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / name) for name in ("gpu", "support")]
+
+from campaign import print_table  # noqa: E402
+from harness import BUILD, ROOT, STREAMSCOPE  # noqa: E402
+
+LOOP = [BUILD / "bin/launch-loop", "--launches=10000", "--repeat=9"]
+PER_LAUNCH = ("us a launch", r"us_per_launch=([\d.]+)", 1.0)
+# For each: its command, and the unit, pattern and scale of the time that it prints.
+CASES = {
+    "kernels": ([*LOOP, "plain"], *PER_LAUNCH),
+    "mixed": ([*LOOP, "mixed"], *PER_LAUNCH),
+    "four-threads": ([*LOOP, "plain", "--threads=4", "--launches=4000"], *PER_LAUNCH),
+    "pytorch": ([sys.executable, ROOT / "tests/gpu/programs/torch_launch_bound.py", "120"],
+                "ms a step", r"(?m)^step_ns (\d+)", 1e-6),
+    "long-kernels": ([BUILD / "bin/barrier", "fixed", "--rounds=50000", "--steps=200",
+                      "--repeat=9"], "ms a lap", r"median_ns=(\d+)", 1e-6),
+}
+
+
+def list_tracers(folder: Path) -> dict[str, list[object]]:
+    tracers: dict[str, list[object]] = {
+        "bare": [],
+        "floor": ["env", f"CUDA_INJECTION64_PATH={BUILD}/tests/lib/libcupti-floor.so"],
+        "streamscope": [STREAMSCOPE, "record", "-f", "-o", folder / "trace.sqlite", "--"],
+    }
+    if nsys := os.environ.get("NSYS") or shutil.which("nsys"):
+        profile = [nsys, "profile", "-f", "true", "-o", folder / "peer", "-t", "cuda"]
+        tracers["nsys"] = [*profile, "-s", "none", "--cpuctxsw=none"]
+        tracers["nsys-backtraces"] = [*profile, "--cudabacktrace=all:0"]
+    return tracers
+
+
+def measure(prefix: list[object], case: str) -> float:
+    command, _, pattern, scale = CASES[case]
+    result = subprocess.run([*map(str, prefix + command)], capture_output=True, encoding="utf-8",
+                            errors="replace", timeout=120, check=False)
+    if not (found := re.search(pattern, result.stdout)):
+        sys.exit(f"{case} printed no time: {(result.stdout + result.stderr)[-400:]}")
+    return float(found[1]) * scale
+
+
+def time_findings(prefix: list[object], folder: Path) -> None:
+    """The shell stamps the program's exit; `record` ends once it has printed the findings."""
+    launches, times_s = 200_000, []
+    for _ in range(3):
+        command = [*prefix, "sh", "-c", '"$0" "$@"; date +%s.%N', LOOP[0], "plain",
+                   f"--launches={launches}"]
+        result = subprocess.run([*map(str, command)], capture_output=True, check=True)
+        times_s.append(time.time() - float(result.stdout.split()[-1]))
+    size_bytes = (folder / "trace.sqlite").stat().st_size
+    print(f"{launches:,} launches: {statistics.median(times_s):.2f} s from exit to findings, "
+          f"{size_bytes / launches:.0f} bytes of trace a launch")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--tracers", nargs="+", help="only these, beside the bare run")
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        every = list_tracers(Path(scratch))
+        tracers = [name for name in every if name in ("bare", *(arguments.tracers or every))]
+        times: dict[tuple[str, str], list[float]] = defaultdict(list)
+        for case in arguments.cases:
+            for _ in range(arguments.rounds):
+                for tracer in tracers:
+                    times[case, tracer].append(measure(every[tracer], case))
+
+        def cell(case: str, tracer: str) -> str:
+            base = 0 if tracer == "bare" else statistics.median(times[case, "bare"])
+            added = [value - base for value in times[case, tracer]]
+            return f"{statistics.median(added):.2f} ({min(added):.2f} to {max(added):.2f})"
+
+        print_table(["Case", "bare", *(f"+ {name}" for name in tracers[1:])],
+                    ([f"{case}, {CASES[case][1]}", *(cell(case, name) for name in tracers)]
+                     for case in arguments.cases))
+        time_findings(every["streamscope"], Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
