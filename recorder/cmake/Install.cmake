@@ -5,7 +5,9 @@ set(private_libraries lib/streamscope)
 
 foreach(program streamscope streamscope-view)
   if(TARGET ${program})
-    set_target_properties(${program} PROPERTIES INSTALL_RPATH $ORIGIN/../${private_libraries})
+    # In the build too: CMake would pad that path with empty entries, which mean the current folder.
+    set_target_properties(${program} PROPERTIES INSTALL_RPATH $ORIGIN/../${private_libraries}
+      BUILD_WITH_INSTALL_RPATH ON)
     # An RPATH, unlike a RUNPATH, also serves the libraries that bundled libraries need.
     target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)
     install(TARGETS ${program} DESTINATION bin)
