@@ -57,3 +57,16 @@ void sort_items(SortItem *items, size_t count)
         memcpy(items, from, count * sizeof *items);
     free(spare);
 }
+
+size_t sort_count_through(const SortItem *items, size_t count, int64_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (items[middle].key <= key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}

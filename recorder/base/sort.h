@@ -13,4 +13,7 @@ typedef struct {
 /* Sorts by key, keeping the order of equal keys. Takes linear time; one pass if already sorted. */
 void sort_items(SortItem *items, size_t count);
 
+/* How many of the sorted items have a key of at most `key`. */
+size_t sort_count_through(const SortItem *items, size_t count, int64_t key);
+
 #endif

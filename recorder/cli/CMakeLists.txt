@@ -7,7 +7,7 @@ file(CONFIGURE OUTPUT command_list.h CONTENT "@commands@\n" @ONLY)
 
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(ss_cli STATIC ${sources})
-target_link_libraries(ss_cli PUBLIC ss_open $<TARGET_NAME_IF_EXISTS:ss_collect>)
+target_link_libraries(ss_cli PUBLIC ss_open ss_collect)
 add_executable(streamscope main.c)
 target_include_directories(streamscope PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(streamscope PRIVATE ss_cli)

@@ -32,6 +32,16 @@ int command_usage_error(char **argv, Error *err, const char *format, ...)
     return EXIT_BAD_INPUT;
 }
 
+void command_print_error(Error *err)
+{
+    Text message = {0};
+    text_add_printable(&message, err->message);
+    if (message.length)
+        fprintf(stderr, "streamscope: %s\n", message.bytes);
+    text_free(&message);
+    *err = (Error){0};
+}
+
 bool command_open(Trace *trace, char *const *paths, size_t count, OpenOptions options, Error *err)
 {
     Meter meter;

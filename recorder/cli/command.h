@@ -26,6 +26,10 @@ int command_next_option(int argc, char **argv, const char *letters, const struct
 int command_usage_error(char **argv, Error *err, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Prints the message, if there is one, and clears it. For `main`, and a command that never returns
+ * there. */
+void command_print_error(Error *err);
+
 /* open_traces(), with a progress line if it takes long. */
 bool command_open(Trace *trace, char *const *paths, size_t count, OpenOptions options, Error *err);
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "cli/command.h"
 
 #define COMMAND(name) extern const Command name##_command;
@@ -91,11 +90,6 @@ int main(int argc, char **argv)
         error_set(&err, "cannot write the output: %s", strerror(errno));
         status = EXIT_BAD_INPUT;
     }
-    if (err.message[0]) {
-        Text message = {0};
-        text_add_printable(&message, err.message);
-        fprintf(stderr, "streamscope: %s\n", text_string(&message));
-        text_free(&message);
-    }
+    command_print_error(&err);
     return status;
 }

@@ -1,0 +1,294 @@
+#include "collect/binary.h"
+
+#include <dwarf.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "collect/demangle.h"
+#include "collect/variables.h"
+
+enum { SCOPE_DEPTH_LIMIT = 128 };
+
+/* Address ranges sorted by start, each with the index of a symbol or the offset of a unit. */
+typedef struct {
+    ARRAY(SortItem) starts;
+    ARRAY(struct Extent {
+        uint64_t end;
+        uint64_t value;
+    }) extents;
+    bool built;
+} Index;
+
+struct Binary {
+    Trace *trace;
+    char *path;
+    uint8_t build_id[sizeof((SpoolModule *)0)->build_id];
+    bool opened;
+    Dwfl *dwfl;
+    Dwfl_Module *module; /* NULL if the file cannot be used */
+    /* libdw searches symbols one by one, and misses units that clang wrote. */
+    Index symbols;
+    Index units;
+    Variables variables;
+};
+
+Binary *binary_open(const SpoolModule *module, Trace *trace)
+{
+    Binary *binary = memory_zeroed(1, sizeof *binary);
+    binary->trace = trace;
+    binary->path = memory_copy_text(module->path);
+    memcpy(binary->build_id, module->build_id, sizeof binary->build_id);
+    return binary;
+}
+
+void binary_close(Binary *binary)
+{
+    dwfl_end(binary->dwfl);
+    free(binary->path);
+    free(binary->symbols.starts.items);
+    free(binary->symbols.extents.items);
+    free(binary->units.starts.items);
+    free(binary->units.extents.items);
+    variables_free(&binary->variables);
+    free(binary);
+}
+
+const char *binary_path(const Binary *binary)
+{
+    return binary->path;
+}
+
+static Dwfl_Module *module_of(Binary *binary)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
+    static const uint8_t no_id[sizeof binary->build_id];
+    struct stat status;
+    if (binary->opened)
+        return binary->module;
+    binary->opened = true;
+    if (stat(binary->path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+
+    unsetenv("DEBUGINFOD_URLS"); /* or libdw would ask servers about the user's files */
+    binary->dwfl = dwfl_begin(&callbacks);
+    Dwfl_Module *module = dwfl_report_elf(binary->dwfl, binary->path, binary->path, -1, 0, true);
+    dwfl_report_end(binary->dwfl, NULL, NULL);
+    const unsigned char *id;
+    GElf_Addr where;
+    if (module && memcmp(binary->build_id, no_id, sizeof no_id) != 0 &&
+        (dwfl_module_build_id(module, &id, &where) < (int)sizeof no_id ||
+         memcmp(id, binary->build_id, sizeof no_id) != 0)) {
+        trace_note(binary->trace, "%s was rebuilt after it ran, so its calls have no source lines.",
+                   text_base_name(binary->path));
+        return NULL;
+    }
+    return binary->module = module;
+}
+
+static void index_add(Index *index, uint64_t start, uint64_t end, uint64_t value)
+{
+    ARRAY_PUSH(index->starts, (SortItem){(int64_t)start, (uint32_t)index->extents.count});
+    ARRAY_PUSH(index->extents, (struct Extent){end, value});
+}
+
+static void index_finish(Index *index)
+{
+    sort_items(index->starts.items, index->starts.count);
+    index->built = true;
+}
+
+/* The value of the range that holds `address`, or 0. */
+static uint64_t index_find(const Index *index, uint64_t address)
+{
+    size_t after = sort_count_through(index->starts.items, index->starts.count, (int64_t)address);
+    const struct Extent *extent =
+        after ? &index->extents.items[index->starts.items[after - 1].id] : NULL;
+    return extent && address < extent->end ? extent->value : 0;
+}
+
+static const char *find_symbol(Binary *binary, uint64_t address)
+{
+    GElf_Sym symbol;
+    GElf_Addr start;
+    if (!binary->symbols.built) {
+        int count = dwfl_module_getsymtab(binary->module);
+        for (int i = 1; i < count; i++)
+            if (dwfl_module_getsym_info(binary->module, i, &symbol, &start, NULL, NULL, NULL) &&
+                GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size)
+                index_add(&binary->symbols, start, start + symbol.st_size, (uint64_t)i);
+        index_finish(&binary->symbols);
+    }
+    int found = (int)index_find(&binary->symbols, address);
+    return found ? dwfl_module_getsym_info(binary->module, found, &symbol, &start, NULL, NULL, NULL)
+                 : NULL;
+}
+
+static bool find_unit(Binary *binary, Dwarf *dwarf, Dwarf_Addr address, Dwarf_Die *root)
+{
+    if (!binary->units.built) {
+        for (Dwarf_CU *unit = NULL;
+             dwarf_get_units(dwarf, unit, &unit, NULL, NULL, root, NULL) == 0;) {
+            Dwarf_Addr base, start, end;
+            for (ptrdiff_t at = 0; (at = dwarf_ranges(root, at, &base, &start, &end)) > 0;)
+                if (start > 1) /* the linker leaves dropped code at 0 or 1 */
+                    index_add(&binary->units, start, end, dwarf_dieoffset(root));
+        }
+        index_finish(&binary->units);
+    }
+    uint64_t offset = index_find(&binary->units, address);
+    return offset && dwarf_offdie(dwarf, offset, root);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint32_t number_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value);
+    return (uint32_t)value;
+}
+
+/* A build that maps its paths leaves them relative to some folder above the program. They stay so
+ * if that is where we are, since then the trace works in any copy of the project. */
+static TextId resolve_file(const Binary *binary, Dwarf_Die *unit, const char *file)
+{
+    if (!file)
+        return 0;
+    const char *build_folder = string_of(unit, DW_AT_comp_dir);
+    Text path = {0};
+    if (file[0] != '/' && build_folder && build_folder[0] == '/')
+        text_printf(&path, "%s/", build_folder);
+    while (text_starts_with(file, "./"))
+        file += 2;
+    text_add(&path, file);
+    const char *above = binary->path + strlen(binary->path);
+    while (file[0] != '/' && access(path.bytes, F_OK) != 0 &&
+           (above = memrchr(binary->path, '/', (size_t)(above - binary->path))) != NULL) {
+        Text nearby = {0};
+        text_printf(&nearby, "%.*s/%s", (int)(above - binary->path), binary->path, file);
+        if (access(nearby.bytes, F_OK) == 0) {
+            text_clear(&path);
+            text_add(&path, nearby.bytes);
+        }
+        text_free(&nearby);
+    }
+    TextId id = trace_intern_text(binary->trace, path.bytes);
+    text_free(&path);
+    return id;
+}
+
+static bool is_stream(Dwarf_Die *parameter)
+{
+    Dwarf_Die die = *parameter;
+    Dwarf_Attribute attribute;
+    for (int depth = 0; depth < 8; depth++) {
+        const char *name = dwarf_diename(&die);
+        if (name && (strcasecmp(name, "stream") == 0 || text_starts_with(name, "CUstream") ||
+                     strcmp(name, "cudaStream_t") == 0))
+            return true;
+        if (!dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &die))
+            break;
+    }
+    return false;
+}
+
+static const char *find_stream_parameter(Dwarf_Die *function)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(function, &child); !end; end = dwarf_siblingof(&child, &child))
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter && is_stream(&child))
+            return dwarf_diename(&child);
+    return NULL;
+}
+
+typedef struct {
+    Dwarf_Addr address;
+    Dwarf_Die functions[SCOPE_DEPTH_LIMIT]; /* outermost first */
+    size_t count;
+} Scopes;
+
+/* Descends to the address. A function may lie inside a namespace, a class or another function
+ * that does not hold it, which dwarf_getscopes() does not allow for. */
+static bool find_scopes(Scopes *scopes, Dwarf_Die *parent, int depth)
+{
+    Dwarf_Die child;
+    for (int end = depth == SCOPE_DEPTH_LIMIT || dwarf_child(parent, &child); !end;
+         end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+        if (is_function && dwarf_haspc(&child, scopes->address) == 1) {
+            scopes->functions[scopes->count++] = child;
+            find_scopes(scopes, &child, depth + 1);
+            return true;
+        }
+        if (tag != DW_TAG_inlined_subroutine && find_scopes(scopes, &child, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+static bool locate_lines(Binary *binary, uint64_t address, Places *places)
+{
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+    Dwarf_Die unit;
+    Dwarf_Line *row = dwarf && find_unit(binary, dwarf, address - bias, &unit)
+                          ? dwarf_getsrc_die(&unit, address - bias)
+                          : NULL;
+    int line = 0;
+    if (!row || dwarf_lineno(row, &line) != 0)
+        return false;
+    Place place = {.file = resolve_file(binary, &unit, dwarf_linesrc(row, NULL, NULL)),
+                   .line = (uint32_t)line};
+
+    Scopes scopes = {.address = address - bias};
+    if (!find_scopes(&scopes, &unit, 0)) {
+        const char *symbol = find_symbol(binary, address);
+        place.function = symbol ? demangle_name(binary->trace, symbol) : 0;
+        ARRAY_PUSH(*places, place);
+    }
+    Dwarf_Files *files = NULL;
+    dwarf_getsrcfiles(&unit, &files, NULL);
+    while (scopes.count > 0) {
+        Dwarf_Die *function = &scopes.functions[--scopes.count];
+        const char *symbol = string_of(function, DW_AT_linkage_name);
+        place.function = symbol ? demangle_name(binary->trace, symbol)
+                                : trace_intern_text(binary->trace, dwarf_diename(function));
+        place.first_line = number_of(function, DW_AT_decl_line);
+        place.stream_parameter = trace_intern_text(binary->trace, find_stream_parameter(function));
+        ARRAY_PUSH(*places, place);
+        place.line = number_of(function, DW_AT_call_line);
+        place.file = resolve_file(
+            binary, &unit, dwarf_filesrc(files, number_of(function, DW_AT_call_file), NULL, NULL));
+    }
+    return true;
+}
+
+void binary_locate(Binary *binary, uint64_t address, bool with_lines, Places *places)
+{
+    if (module_of(binary) && with_lines && locate_lines(binary, address, places))
+        return;
+    const char *symbol = binary->module ? find_symbol(binary, address) : NULL;
+    ARRAY_PUSH(*places, (Place){.function = symbol ? demangle_name(binary->trace, symbol) : 0});
+}
+
+bool binary_observe(Binary *binary, uint64_t bias, const StackData *data, Trace *trace,
+                    Observation *observation)
+{
+    StackData rebased = *data;
+    rebased.owner.pc -= bias;
+    if (binary && module_of(binary))
+        return variables_observe(&binary->variables, binary->dwfl, &rebased, trace, observation);
+    Variables none = {0};
+    bool observed = variables_observe(&none, NULL, data, trace, observation);
+    variables_free(&none);
+    return observed;
+}

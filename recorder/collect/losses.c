@@ -1,0 +1,72 @@
+#include "collect/losses.h"
+
+#include <string.h>
+
+#include "base/units.h"
+
+void losses_note_process(Trace *trace, const SpoolReader *reader, const SpoolControl *control)
+{
+    Info *info = trace_info(trace);
+    const SpoolFile *file = &reader->file;
+    info->lost_records += MIN(file->lost_records, UINT32_MAX) + reader->damaged_chunks;
+    if (file->failure) {
+        info->cut_short = true;
+        trace_note(trace,
+                   "Recording of process %u stopped early, since its spool could not grow (%s); "
+                   "the program ran on. "
+                   "Set TMPDIR to a local disk with more room.",
+                   file->pid, strerror((int)file->failure));
+    } else if (file->traces_cuda && !file->ended && !control->closed_ns) {
+        info->cut_short = true;
+        trace_note(trace,
+                   "Process %u was killed, crashed or is still running, so its last moments may be "
+                   "missing.",
+                   file->pid);
+    }
+    if (reader->damaged_chunks) {
+        info->cut_short = true;
+        trace_note(trace,
+                   "%u pieces of the spool of process %u were damaged, perhaps by a stray write in "
+                   "the program.",
+                   reader->damaged_chunks, file->pid);
+    }
+}
+
+static bool queues_work(const Trace *trace, const CallForm *form)
+{
+    if (form->result != 0 || form->flags & (CALL_CAPTURED | CALL_UNFINISHED))
+        return false;
+    if (form->kind == CALL_LAUNCH || form->kind == CALL_HOST_FUNCTION)
+        return true;
+    const Access *access = &trace->accesses.rows[form->first_access];
+    return (form->kind == CALL_COPY || form->kind == CALL_MEMSET) &&
+           (form->access_count == 0 || (access->width_bytes && access->height && access->depth));
+}
+
+void losses_note_work(Trace *trace, const SpoolControl *control, uint64_t untimed_ops)
+{
+    bool *has_work = memory_zeroed((size_t)trace->calls.count + 1, sizeof *has_work);
+    TABLE_EACH (op, trace->ops)
+        has_work[trace->ops.rows[op].call] = true;
+    uint64_t missing = 0;
+    TABLE_EACH (call, trace->calls)
+        missing += !has_work[call] && queues_work(trace, trace_call_form(trace, call));
+    free(has_work);
+
+    missing = MAX(missing, untimed_ops);
+    trace_info(trace)->lost_records += missing;
+    if (missing)
+        trace_note(
+            trace,
+            "The trace has the calls of %s GPU operations but not the operations: they had not "
+            "finished, or CUPTI had not delivered them, when the process ended.",
+            units_count(missing).text);
+    if (control->failure) {
+        trace_info(trace)->cut_short = true;
+        trace_note(trace,
+                   "A process was not recorded, since it could not make its spool file (%s). Set "
+                   "TMPDIR to a local "
+                   "disk with more room.",
+                   strerror((int)control->failure));
+    }
+}
