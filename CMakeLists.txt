@@ -40,7 +40,7 @@ endif()
 if(HAVE_CUDA)
   # Before the sanitizers: the CUDA driver cannot map its memory under ASan.
   add_folders(kernels workloads)
-else()
+elseif(STREAMSCOPE_CUDA)
   message(STATUS "No CUDA toolkit 12.2 or later: this build reads traces but cannot record")
 endif()
 

@@ -5,18 +5,27 @@ if(NOT CMOCKA_FOUND)
 endif()
 
 # Every test runs in the repository's root with these set, and exits with 77 to skip.
+set(test_environment STREAMSCOPE_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1
+  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support)
+if(STREAMSCOPE_SANITIZE)
+  # The CUDA driver cannot map its memory under ASan, so the tests that need a GPU must see none.
+  list(APPEND test_environment CUDA_VISIBLE_DEVICES=-1 UBSAN_OPTIONS=print_stacktrace=1)
+endif()
 function(add_project_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 240 ENVIRONMENT
-    "STREAMSCOPE_BUILD=${PROJECT_BINARY_DIR};STREAMSCOPE_SAMPLES=${PROJECT_SOURCE_DIR}/../shared/traces;PYTHONDONTWRITEBYTECODE=1;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 240
+    ENVIRONMENT "${test_environment}")
 endfunction()
 
-# A test for each test_NAME.py in `folder`.
+# A test for each test_NAME.py in `folder`, with the test properties that follow.
 function(add_script_tests folder)
   file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/test_*.py)
   foreach(script ${scripts})
     string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${script})
     add_project_test(${folder}/${name} python3 ${script})
+    if(ARGN)
+      set_tests_properties(${folder}/${name} PROPERTIES ${ARGN})
+    endif()
   endforeach()
 endfunction()
 
@@ -44,5 +53,6 @@ foreach(source ${sources})
 endforeach()
 
 add_script_tests(command)
-add_script_tests(gpu)
+# These time the GPU, so each has the machine to itself.
+add_script_tests(gpu RUN_SERIAL ON TIMEOUT 1800)
 add_folders(inject watch viewer fuzz python gpu/programs bench/floor)

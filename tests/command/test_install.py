@@ -38,8 +38,6 @@ class Install(Case):
             self.assertEqual(Path(seen.read_text()).resolve(), (prefix / INJECTED).resolve(strict=True))
 
     def package(self, generator, pattern):
-        if "STREAMSCOPE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
-            self.skipTest("sanitized builds are not packaged")
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", self.folder)
         return next(self.folder.glob(pattern))
 
@@ -57,7 +55,10 @@ class Install(Case):
         loaded = dict(re.findall(r"(\S+)\.so\S* => (\S+)", run("ldd", prefix / "bin/streamscope")))
         outside = {name for name, path in loaded.items() if not path.startswith(str(prefix))}
         self.assertIn("libsqlite3", loaded)
-        self.assertLessEqual(outside, {"libc", "libm", "libdl", "librt", "libpthread"})
+        allowed = {"libc", "libm", "libdl", "librt", "libpthread"}
+        if "STREAMSCOPE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
+            allowed |= {"libasan", "libubsan", "libgcc_s", "libstdc++"}
+        self.assertLessEqual(outside, allowed)
         if os.path.exists("/usr/share/doc/libsqlite3-0/copyright"):
             self.assertTrue((prefix / "share/doc/streamscope/licences/libsqlite3-0").is_file())
 

@@ -34,6 +34,13 @@ class Case(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
+    def run(self, result):
+        """Says why it skipped, in the words that `./run test` gathers."""
+        earlier = len(result.skipped)
+        super().run(result)
+        for _, reason in result.skipped[earlier:]:
+            print(f"skipped: {reason}")
+
     def streamscope(self, *arguments, status=0, **options):
         """Runs a subcommand and checks its exit status."""
         options.setdefault("timeout", 120)
@@ -55,6 +62,6 @@ class Case(unittest.TestCase):
 
     def sample(self, name):
         """Another tool's trace, from the samples that are kept outside the repository."""
-        if not (SAMPLES / name).exists():
-            self.skipTest(f"no sample {name}; set STREAMSCOPE_SAMPLES")
+        if not SAMPLES.exists():
+            self.skipTest("no samples; set STREAMSCOPE_SAMPLES")
         return self.unpack(SAMPLES / name)
