@@ -24,6 +24,7 @@ if(TARGET streamscope-view)
   install(FILES ${CMAKE_CURRENT_LIST_DIR}/streamscope.xml
     DESTINATION ${CMAKE_INSTALL_DATADIR}/mime/packages)
   list(APPEND package_needs fonts-dejavu-core)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS fonts-inter)
 endif()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)

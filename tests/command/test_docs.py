@@ -1,4 +1,4 @@
-"""Runs the `streamscope` commands in the code blocks of the README and of docs/.
+"""Runs the `streamscope` commands in the code blocks of the README and of docs/, and follows the links.
 
 A trace that a command names comes from tests/data, or from an earlier command of the page. Then the
 output shown after a `$` line must be what the command prints, white space aside; `...` stands for
@@ -20,6 +20,8 @@ from harness import BUILD, ROOT, STREAMSCOPE, Case
 REFRESH = "--refresh" in sys.argv
 COMMAND = re.compile(r"(\s*)(\$ |- run: )?(?:\S*/)?streamscope (?![A-Z])(\S.*)")
 FILE = re.compile(r"[^\s=]+\.(sqlite|json|gz|nsys-rep|sql|txt)")
+LINK = re.compile(r"\]\(([^)\s]+)[^)]*\)|<(?:img|a)\s[^>]*?(?:src|href)=\"([^\"]+)|^\[[^]]+\]: (\S+)", re.M)
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 TRACES = {path.name.removesuffix(".xz"): path for path in (ROOT / "tests/data").rglob("*.sqlite*")}
 
 
@@ -55,6 +57,48 @@ def examples(lines):
 def matches(shown, printed):
     pieces = (re.escape(" ".join(piece.split())) for piece in "\n".join(shown).split("..."))
     return re.fullmatch(".*".join(pieces), " ".join(printed.split()))
+
+
+def prose(page):
+    return re.sub(r"^ *```.*?^ *```", "", page.read_text(), flags=re.M | re.S)
+
+
+def links(page):
+    """Each relative link or image, as the file and the anchor that it names."""
+    for groups in LINK.findall(re.sub(r"`[^`\n]*`", "", prose(page))):
+        target = "".join(groups)
+        if not re.match(r"[a-z]+:", target):
+            name, _, anchor = target.partition("#")
+            yield (page.parent / name).resolve() if name else page, anchor
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
+
+
+class Links(Case):
+    def test_links_and_images_lead_somewhere(self):
+        broken = [f"{page.relative_to(ROOT)}: {os.path.relpath(target, ROOT)}#{anchor}"
+                  for page in PAGES for target, anchor in links(page)
+                  if not target.exists()
+                  or anchor and target.suffix == ".md" and anchor not in anchors(target)]
+        self.assertFalse(broken, "\n".join(broken))
+
+    def test_the_readme_leads_to_every_page_and_image(self):
+        reached, pending = set(), [ROOT / "README.md"]
+        while pending:
+            path = pending.pop()
+            if path not in reached and path.exists():
+                reached.add(path)
+                if path.suffix == ".md":
+                    pending += [target for target, _ in links(path)]
+                elif path.is_dir() and ROOT / "docs" in path.parents:
+                    pending += path.iterdir()
+        unreached = [str(path.relative_to(ROOT)) for path in sorted((ROOT / "docs").rglob("*"))
+                     if path.is_file() and path not in reached]
+        self.assertFalse(unreached, "\n".join(unreached))
 
 
 class Docs(Case):
@@ -125,7 +169,7 @@ class Docs(Case):
 
     def test_the_commands_shown_work(self):
         self.count = 0
-        for page in [*ROOT.glob("README.md"), *sorted((ROOT / "docs").rglob("*.md"))]:
+        for page in PAGES:
             self.setUp()
             self.stand_ins = set()
             (self.folder / "workloads").symlink_to(ROOT / "workloads")  # for the findings' lines

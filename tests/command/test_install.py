@@ -24,7 +24,8 @@ class Install(Case):
         link.symlink_to(prefix / "bin/streamscope")
         self.assertIn("GPU work ran", run(link, "report", trace, cwd="/"))
         self.assertEqual(run(link, "query", trace, "SELECT count(*) n FROM ops").split(), ["n", "1000"])
-        for path in ("share/man/man1/streamscope.1", "share/doc/streamscope/docs/sql.md",
+        for path in ("share/man/man1/streamscope.1.gz", "share/man/man1/streamscope-record.1.gz",
+                     "share/man/man1/streamscope-recover.1.gz", "share/doc/streamscope/docs/sql.md",
                      "share/bash-completion/completions/streamscope"):
             self.assertTrue((prefix / path).is_file(), path)
         if (BUILD / "bin/streamscope-view").exists():
