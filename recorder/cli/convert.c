@@ -100,7 +100,7 @@ int convert_run(int argc, char **argv, bool may_write_json, Error *err)
         Meter meter;
         Progress *progress = meter_start(&meter);
         progress_begin(progress, "Writing", 0);
-        trace_info(&trace)->spool = 0; /* only the original can be recovered */
+        trace_forget_spool(&trace);
         ok = as_json ? chrome_save(&trace, request.output, request.force, progress, err)
                      : writer_save(&trace, request.output, request.force, err);
         meter_stop(&meter);

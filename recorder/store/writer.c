@@ -54,7 +54,7 @@ static Writer *start(sqlite3 *db, const char *shown_path, bool live, Error *err)
         (Writer){db, memory_copy_text(shown_path), memory_zeroed(layout_count(), sizeof(Id)), NULL};
     Text sql = {0};
     text_add(&sql, "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;"
-                   "PRAGMA secure_delete = OFF; PRAGMA threads = 2;");
+                   "PRAGMA secure_delete = FAST; PRAGMA threads = 2;");
     add_schema(&sql);
     /* Each commit goes on from the log into the file, so that a copy of the file alone is whole. */
     if (live)
@@ -200,9 +200,11 @@ static bool write_last_tables(Writer *writer, const Trace *trace, Id *written, E
     RollupJob job = {.trace = trace};
     pthread_t thread;
     bool threaded = pthread_create(&thread, NULL, build_rollup, &job) == 0;
-    bool ok = write_tables(writer, trace, true, written, err) &&
-              (trace->ops.count < INDEXED_ROWS ||
-               run(writer, "CREATE INDEX ops_by_start ON op_rows (start_ns)", err));
+    bool ok =
+        run(writer, "UPDATE texts SET text = '' WHERE id = (SELECT spool_id FROM info)", err) &&
+        write_tables(writer, trace, true, written, err) &&
+        (trace->ops.count < INDEXED_ROWS ||
+         run(writer, "CREATE INDEX ops_by_start ON op_rows (start_ns)", err));
     if (threaded)
         pthread_join(thread, NULL);
     else

@@ -16,7 +16,8 @@ Writer *writer_open(const char *path, bool live, Error *err);
  * in writer_finish(), as on a full disk, the file stays as it was and it may try again. */
 bool writer_commit(Writer *writer, const Trace *trace, Error *err);
 
-/* Commits the rest, with rows that were revised, and leaves one file with nothing beside it. */
+/* Commits the rest, with rows that were revised, and leaves one file with nothing beside it. The
+ * spool's folder that earlier commits named is wiped. */
 bool writer_finish(Writer *writer, const Trace *trace, Error *err);
 
 /* Accepts NULL. */

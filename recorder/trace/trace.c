@@ -33,6 +33,13 @@ void trace_clear_analysis(Trace *trace)
     trace_info(trace)->analysed = false;
 }
 
+void trace_forget_spool(Trace *trace)
+{
+    if (trace_info(trace)->spool)
+        trace->texts.rows[trace_info(trace)->spool] = "";
+    trace_info(trace)->spool = 0;
+}
+
 TextId trace_intern_bytes(Trace *trace, const char *bytes, size_t length)
 {
     length = length ? strnlen(bytes, MIN(length, TRACE_TEXT_LIMIT_BYTES)) : 0;

@@ -49,6 +49,9 @@ void trace_free(Trace *trace);
 /* Drops the results and the summary, to analyse again. */
 void trace_clear_analysis(Trace *trace);
 
+/* Drops the spool's folder, text and all: only the original of an unfinished trace needs it. */
+void trace_forget_spool(Trace *trace);
+
 /* Each of these returns the id of an equal row that it added before, or else adds one. The empty
  * text, and NULL, are 0. */
 TextId trace_intern_text(Trace *trace, const char *text);

@@ -10,6 +10,7 @@
 
 #include "analysis/analysis.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "store/database.h"
 #include "store/layout.h"
 #include "store/reader.h"
@@ -91,6 +92,25 @@ TEST(a_live_trace_opens_as_of_its_last_commit)
     assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
     assert_int_equal(loaded.ops.count, 135);
     assert_int_equal(loaded.streams.rows[1].priority, -3);
+}
+
+TEST(a_finished_trace_keeps_no_byte_of_its_spools_folder)
+{
+    Writer *writer = writer_open(path, true, &err);
+    trace_info(&trace)->spool = trace_intern_text(&trace, "/home/secret/spool");
+    for (int commit = 0; commit < 3; commit++) {
+        assert_true(writer_commit(writer, &trace, &err));
+        for (uint64_t i = 0; i < 1000; i++)
+            trace_intern_text(&trace, units_count(trace.texts.count).text);
+    }
+    trace_forget_spool(&trace);
+    assert_true(writer_finish(writer, &trace, &err));
+    writer_close(writer);
+    static char bytes[1 << 20];
+    int file = open(path, O_RDONLY);
+    assert_in_range(read(file, bytes, sizeof bytes), 1, sizeof bytes - 1);
+    close(file);
+    assert_null(memmem(bytes, sizeof bytes, "secret", strlen("secret")));
 }
 
 TEST(a_brief_read_leaves_out_the_bulk)
@@ -280,6 +300,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_FILE(every_table_comes_back),
         WITH_FILE(a_live_trace_opens_as_of_its_last_commit),
+        WITH_FILE(a_finished_trace_keeps_no_byte_of_its_spools_folder),
         WITH_FILE(a_brief_read_leaves_out_the_bulk),
         WITH_FILE(long_tables_come_back_whole_from_several_threads_or_as_a_sample),
         WITH_FILE(a_killed_writers_trace_opens_with_or_without_its_side_files),

@@ -162,7 +162,7 @@ static bool conclude(Run *run, Error *err)
     Meter meter;
     progress_begin(meter_start(&meter), "Analysing", 0);
     analysis_run(trace);
-    trace_info(trace)->spool = 0;
+    trace_forget_spool(trace);
     bool written = destination_claim(&run->destination, err) &&
                    writer_finish(run->destination.writer, trace, err);
     meter_stop(&meter);
