@@ -120,6 +120,8 @@ bool work_take(Tracee *tracee, const SpoolHead *head, bool may_wait)
                                     : calls_find(tracee, callback->correlation);
         if (call)
             take_callback(tracee, callback, call);
+        else if (!may_wait && tracee->recording->control->trigger == TRIGGER_NONE)
+            tracee->recording->untimed_ops++;
         break;
     case SPOOL_SOURCE_CHANGED:
         call = may_wait && !calls_find(tracee, source->seen_by)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "inject/apis.h"
+#include "inject/graphs.h"
 #include "inject/host_functions.h"
 #include "inject/polls.h"
 #include "inject/session.h"
@@ -195,6 +196,7 @@ void calls_take(Thread *thread, bool driver, uint32_t id, const CUpti_CallbackDa
     uint32_t result = entering ? 0 : *(const uint32_t *)data->functionReturnValue;
 
     if (api->kind == CALL_OTHER) {
+        thread->instantiating = entering && api->leave == graphs_instantiated;
         ApiHook *hook = entering ? api->enter : result == 0 ? api->leave : NULL;
         if (hook)
             hook(thread, data->functionParams);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "inject/graphs.h"
 #include "inject/session.h"
 #include "inject/stacks.h"
 #include "inject/vendor.h"
@@ -114,18 +115,15 @@ void host_functions_wrap_callback(Thread *thread, const void *parameters)
     }
 }
 
-void host_functions_captured_as(Thread *thread, uint64_t graph_node)
-{
-    if (thread->pending.wrapper && thread->pending.call.flags & CALL_CAPTURED)
-        thread->pending.wrapper->graph_node = graph_node;
-}
-
 void host_functions_queued(Thread *thread, bool succeeded)
 {
     HostFunction *host = thread->pending.wrapper;
     thread->pending.wrapper = NULL;
+    /* A live one that was queued may have run, and be gone. */
     if (host && !succeeded) {
         callback_data_cancel(host->watch);
         free(host);
+    } else if (host && thread->pending.call.flags & CALL_CAPTURED) {
+        host->graph_node = graphs_captured_host_node(thread);
     }
 }

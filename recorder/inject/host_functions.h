@@ -8,9 +8,6 @@
 void host_functions_wrap(Thread *thread, const void *parameters);
 void host_functions_wrap_callback(Thread *thread, const void *parameters);
 
-/* While a wrapped function is being captured: it became this node. */
-void host_functions_captured_as(Thread *thread, uint64_t graph_node);
-
 /* When the driver call returns. */
 void host_functions_queued(Thread *thread, bool succeeded);
 

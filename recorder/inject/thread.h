@@ -28,9 +28,10 @@ typedef struct {
 
 typedef struct Thread {
     SpoolLane lane;
-    unsigned depth; /* of nested CUDA calls that we follow */
-    bool asking;    /* we are inside a CUDA call of our own */
-    bool polling;   /* the desk holds queries */
+    unsigned depth;     /* of nested CUDA calls that we follow */
+    bool asking;        /* we are inside a CUDA call of our own */
+    bool instantiating; /* a graph */
+    bool polling;       /* the desk holds queries */
     unsigned poll_epoch;
     int64_t last_poll_ns;
     Pending pending;

@@ -92,6 +92,9 @@ static int bind_driver(void)
     vendor_bind(driver, "cuDeviceGetUuid_v2", &vendor.device_uuid);
     vendor_bind(driver, "cuStreamGetCtx", &vendor.stream_context);
     vendor_bind(driver, "cuStreamIsCapturing", &vendor.stream_is_capturing);
+    vendor_bind(driver, "cuStreamGetCaptureInfo_v2", &vendor.stream_capture);
+    vendor_bind(driver, "cuGraphGetNodes", &vendor.graph_nodes);
+    vendor_bind(driver, "cuGraphNodeGetType", &vendor.node_type);
     vendor_bind(driver, "cuFuncGetParamInfo", &vendor.function_parameter);
     vendor_bind(driver, "cuKernelGetParamInfo", &vendor.kernel_parameter);
     CUresult (*get_version)(int *);

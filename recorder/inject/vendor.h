@@ -7,14 +7,14 @@
 
 #include <cupti.h>
 
-#define VENDOR_CUPTI_FUNCTIONS(F)                                                              \
-    F(cuptiGetVersion)                                                                         \
-    F(cuptiGetResultString) F(cuptiSubscribe) F(cuptiEnableCallback) F(cuptiGetCallbackName)   \
-        F(cuptiSetThreadIdType) F(cuptiGetContextId) F(cuptiGetDeviceId) F(cuptiGetStreamIdEx) \
-            F(cuptiGetGraphNodeId) F(cuptiActivityEnable) F(cuptiActivityRegisterCallbacks)    \
-                F(cuptiActivityFlushAll) F(cuptiActivityGetNextRecord)                         \
-                    F(cuptiActivityGetNumDroppedRecords)                                       \
-                        F(cuptiActivityConfigureUnifiedMemoryCounter)
+// clang-format off
+#define VENDOR_CUPTI_FUNCTIONS(F)                                                                  \
+    F(cuptiGetVersion) F(cuptiGetResultString) F(cuptiSubscribe) F(cuptiEnableCallback)            \
+    F(cuptiGetCallbackName) F(cuptiSetThreadIdType) F(cuptiGetContextId) F(cuptiGetDeviceId)       \
+    F(cuptiGetStreamIdEx) F(cuptiGetGraphNodeId) F(cuptiActivityEnable)                            \
+    F(cuptiActivityRegisterCallbacks) F(cuptiActivityFlushAll) F(cuptiActivityGetNextRecord)       \
+    F(cuptiActivityGetNumDroppedRecords) F(cuptiActivityConfigureUnifiedMemoryCounter)
+// clang-format on
 
 typedef CUresult ParameterQuery(void *function, size_t index, size_t *offset, size_t *size_bytes);
 
@@ -30,6 +30,10 @@ typedef struct {
     CUresult (*device_uuid)(CUuuid *uuid, CUdevice device);
     CUresult (*stream_context)(CUstream stream, CUcontext *context);
     CUresult (*stream_is_capturing)(CUstream stream, CUstreamCaptureStatus *status);
+    CUresult (*stream_capture)(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                               CUgraph *graph, const CUgraphNode **last_nodes, size_t *count);
+    CUresult (*graph_nodes)(CUgraph graph, CUgraphNode *nodes, size_t *count);
+    CUresult (*node_type)(CUgraphNode node, CUgraphNodeType *type);
     ParameterQuery *function_parameter;
     ParameterQuery *kernel_parameter;
 } Vendor;
