@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """What does recording add to a program, beside CUPTI's floor and Nsight Systems?
 
-Runs each case under each tracer in turn, round after round, and prints the median time that each
-adds to the bare run. Needs a GPU. NSYS names Nsight Systems if it is not on the PATH.
+Runs each case under each tracer in turn, round after round, and prints the time that each adds to
+the bare run: between the best rounds, and in brackets between the median ones. Needs a GPU. NSYS
+names Nsight Systems if it is not on the PATH.
 """
 from __future__ import annotations
 
@@ -23,13 +24,13 @@ sys.path[:0] = [str(Path(__file__).resolve().parents[1] / name) for name in ("gp
 from campaign import print_table  # noqa: E402
 from harness import BUILD, ROOT, STREAMSCOPE  # noqa: E402
 
-LOOP = [BUILD / "bin/launch-loop", "--launches=10000", "--repeat=9"]
+LOOP = [BUILD / "bin/launch-loop", "--launches=4000", "--repeat=15"]
 PER_LAUNCH = ("us a launch", r"us_per_launch=([\d.]+)", 1.0)
 # For each: its command, and the unit, pattern and scale of the time that it prints.
 CASES = {
     "kernels": ([*LOOP, "plain"], *PER_LAUNCH),
     "mixed": ([*LOOP, "mixed"], *PER_LAUNCH),
-    "four-threads": ([*LOOP, "plain", "--threads=4", "--launches=4000"], *PER_LAUNCH),
+    "four-threads": ([*LOOP, "plain", "--threads=4", "--launches=1500"], *PER_LAUNCH),
     "pytorch": ([sys.executable, ROOT / "tests/gpu/programs/torch_launch_bound.py", "120"],
                 "ms a step", r"(?m)^step_ns (\d+)", 1e-6),
     "long-kernels": ([BUILD / "bin/barrier", "fixed", "--rounds=50000", "--steps=200",
@@ -76,21 +77,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--tracers", nargs="+", help="only these, beside the bare run")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--backtrace-rounds", type=int, default=2,
+                        help="for Nsight Systems with backtraces, which is slow to start")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         every = list_tracers(Path(scratch))
         tracers = [name for name in every if name in ("bare", *(arguments.tracers or every))]
         times: dict[tuple[str, str], list[float]] = defaultdict(list)
         for case in arguments.cases:
-            for _ in range(arguments.rounds):
+            for number in range(arguments.rounds):
                 for tracer in tracers:
-                    times[case, tracer].append(measure(every[tracer], case))
+                    if tracer != "nsys-backtraces" or number < arguments.backtrace_rounds:
+                        times[case, tracer].append(measure(every[tracer], case))
+                        print(f"{case}, {tracer}: {times[case, tracer][-1]:.2f}", file=sys.stderr)
 
         def cell(case: str, tracer: str) -> str:
-            base = 0 if tracer == "bare" else statistics.median(times[case, "bare"])
-            added = [value - base for value in times[case, tracer]]
-            return f"{statistics.median(added):.2f} ({min(added):.2f} to {max(added):.2f})"
+            own, bare = times[case, tracer], [0.0] if tracer == "bare" else times[case, "bare"]
+            return (f"{min(own) - min(bare):.2f} "
+                    f"({statistics.median(own) - statistics.median(bare):.2f})")
 
         print_table(["Case", "bare", *(f"+ {name}" for name in tracers[1:])],
                     ([f"{case}, {CASES[case][1]}", *(cell(case, name) for name in tracers)]
