@@ -162,6 +162,8 @@ static TextId resolve_file(const Binary *binary, Dwarf_Die *unit, const char *fi
 {
     if (!file)
         return 0;
+    if (text_starts_with(text_base_name(file), "tmpxft_")) /* nvcc removed it long ago */
+        return trace_intern_text(binary->trace, text_base_name(file));
     const char *build_folder = string_of(unit, DW_AT_comp_dir);
     Text path = {0};
     if (file[0] != '/' && build_folder && build_folder[0] == '/')
@@ -260,11 +262,15 @@ static bool locate_lines(Binary *binary, uint64_t address, Places *places)
     while (scopes.count > 0) {
         Dwarf_Die *function = &scopes.functions[--scopes.count];
         const char *symbol = string_of(function, DW_AT_linkage_name);
-        place.function = symbol ? demangle_name(binary->trace, symbol)
-                                : trace_intern_text(binary->trace, dwarf_diename(function));
+        const char *name = dwarf_diename(function);
+        name = name && strcmp(name, "operator()") == 0 ? "lambda" : name; /* others have a symbol */
+        place.function =
+            symbol ? demangle_name(binary->trace, symbol) : trace_intern_text(binary->trace, name);
         place.first_line = number_of(function, DW_AT_decl_line);
         place.stream_parameter = trace_intern_text(binary->trace, find_stream_parameter(function));
         ARRAY_PUSH(*places, place);
+        if (scopes.count == 0)
+            break;
         place.line = number_of(function, DW_AT_call_line);
         place.file = resolve_file(
             binary, &unit, dwarf_filesrc(files, number_of(function, DW_AT_call_file), NULL, NULL));

@@ -43,6 +43,27 @@ static bool queues_work(const Trace *trace, const CallForm *form)
            (form->access_count == 0 || (access->width_bytes && access->height && access->depth));
 }
 
+/* The errors that a kernel's fault leaves behind, which every later call returns. */
+static bool is_sticky(uint32_t result)
+{
+    return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719);
+}
+
+static void note_fault(Trace *trace)
+{
+    TABLE_EACH (id, trace->call_forms) {
+        const CallForm *form = &trace->call_forms.rows[id];
+        if (is_sticky(form->result)) {
+            trace_info(trace)->cut_short = true;
+            trace_note(trace,
+                       "GPU work failed with %s, first returned by %s, and CUDA ran nothing after "
+                       "it. compute-sanitizer can name the kernel.",
+                       trace_text(trace, form->result_name), trace_text(trace, form->name));
+            return;
+        }
+    }
+}
+
 void losses_note_work(Trace *trace, const SpoolControl *control, uint64_t untimed_ops)
 {
     bool *has_work = memory_zeroed((size_t)trace->calls.count + 1, sizeof *has_work);
@@ -53,14 +74,16 @@ void losses_note_work(Trace *trace, const SpoolControl *control, uint64_t untime
         missing += !has_work[call] && queues_work(trace, trace_call_form(trace, call));
     free(has_work);
 
+    note_fault(trace);
     missing = MAX(missing, untimed_ops);
     trace_info(trace)->lost_records += missing;
     if (missing)
-        trace_note(
-            trace,
-            "The trace has the calls of %s GPU operations but not the operations: they had not "
-            "finished, or CUPTI had not delivered them, when the process ended.",
-            units_count(missing).text);
+        trace_note(trace, "The trace has the calls of %s GPU operations, but not their times: %s.",
+                   units_count(missing).text,
+                   trace_info(trace)->cut_short || control->closed_ns
+                       ? "CUPTI had not delivered them by the end"
+                       : "they had not finished when the process ended, or a profiler inside the "
+                         "program took CUPTI's records");
     if (control->failure) {
         trace_info(trace)->cut_short = true;
         trace_note(trace,

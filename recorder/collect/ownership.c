@@ -114,11 +114,18 @@ Ownership ownership_of_function(const char *function, const char *file)
                  : match(functions, COUNT_OF(functions), function, text_starts_with);
 }
 
-bool ownership_is_users_python(const char *file)
+bool ownership_is_users_python(const char *file, bool is_script)
 {
     /* Names in angle brackets are generated code, apart from what the user typed in. */
     if (file[0] == '<')
-        return strcmp(file, "<string>") == 0 || strcmp(file, "<stdin>") == 0;
+        return strcmp(file, "<stdin>") == 0 || text_starts_with(file, "<python-input-") ||
+               (is_script && strcmp(file, "<string>") == 0);
     return !contains(file, "/site-packages/") && !contains(file, "/dist-packages/") &&
            !contains(file, "/lib/python3") && !contains(file, "/torchinductor_");
+}
+
+bool ownership_is_profiler(const char *file)
+{
+    return contains(file, "/torch/profiler/profiler.py") ||
+           contains(file, "/torch/autograd/profiler.py");
 }

@@ -23,6 +23,10 @@ Ownership ownership_of_module(const char *path);
 /* For a function in a module of the user's. Either name may be empty. */
 Ownership ownership_of_function(const char *function, const char *file);
 
-bool ownership_is_users_python(const char *file);
+/* `is_script` if this frame and all that led to it are in one file. */
+bool ownership_is_users_python(const char *file, bool is_script);
+
+/* Whether the file is part of a framework's own profiler. */
+bool ownership_is_profiler(const char *file);
 
 #endif

@@ -108,6 +108,29 @@ static void add_native_steps(Tracee *tracee, const SpoolStack *record, TrailStep
     }
 }
 
+static void add_python_steps(Tracee *tracee, const SpoolStack *record, TrailSteps *steps)
+{
+    Trace *trace = tracee->trace;
+    const SpoolPlace *places = (const SpoolPlace *)(record->words + record->native_count);
+    size_t script_start = record->python_count;
+    while (script_start > 0 &&
+           places[script_start - 1].file == places[record->python_count - 1].file)
+        script_start--;
+    for (size_t i = 0; i < record->python_count; i++) {
+        const char *file = identities_text(tracee, places[i].file);
+        Place place = {.function =
+                           trace_intern_text(trace, identities_text(tracee, places[i].function)),
+                       .file = trace_intern_text(trace, file),
+                       .line = (uint32_t)places[i].line};
+        Owner owner =
+            ownership_is_users_python(file, i >= script_start) ? OWNER_USER : OWNER_LIBRARY;
+        ARRAY_PUSH(*steps, (TrailStep){.place = place, .python = true, .owner = owner});
+        if (ownership_is_profiler(file))
+            trace_note(trace, "The program ran torch.profiler, whose own output has no GPU work: "
+                              "CUPTI serves one tool at a time. This trace is whole.");
+    }
+}
+
 void stacks_take(Tracee *tracee, const SpoolStack *record)
 {
     if (map_get(&tracee->stacks, record->key))
@@ -115,18 +138,7 @@ void stacks_take(Tracee *tracee, const SpoolStack *record)
     Trace *trace = tracee->trace;
     TrailSteps steps = {0};
     add_native_steps(tracee, record, &steps);
-    const SpoolPlace *places = (const SpoolPlace *)(record->words + record->native_count);
-    for (size_t i = 0; i < record->python_count; i++) {
-        const char *file = identities_text(tracee, places[i].file);
-        Place place = {.function =
-                           trace_intern_text(trace, identities_text(tracee, places[i].function)),
-                       .file = trace_intern_text(trace, file),
-                       .line = (uint32_t)places[i].line};
-        ARRAY_PUSH(steps, (TrailStep){.place = place,
-                                      .python = true,
-                                      .owner = ownership_is_users_python(file) ? OWNER_USER
-                                                                               : OWNER_LIBRARY});
-    }
+    add_python_steps(tracee, record, &steps);
     map_put(&tracee->stacks, record->key,
             trails_add(&tracee->recording->trails, trace, steps.items, steps.count));
     free(steps.items);

@@ -12,15 +12,17 @@
  * buffers that it fills in about BUFFER_LIFE_NS: small for slow work, large for launch storms. */
 enum {
     LEAST_BUFFER_BYTES = 4 * 1024,
-    MOST_BUFFER_BYTES = 256 * 1024,
+    MOST_BUFFER_BYTES = 32 * 1024, /* about 150 kernels */
     BUFFER_LIFE_NS = 100 * 1000 * 1000,
-    IDLE_BUFFER_LIMIT = 32,
+    IDLE_BUFFER_LIMIT = 256,
 };
 
 /* All are mapped at the largest size, since pages that nobody touches cost nothing. */
 static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *idle_buffers[IDLE_BUFFER_LIMIT];
 static size_t idle_count;
+
+static atomic_bool follows_managed;
 
 static size_t next_buffer_bytes(Thread *thread)
 {
@@ -92,8 +94,8 @@ bool activity_start(void)
     bool ok = vendor_check(vendor.cuptiActivityRegisterCallbacks(give_buffer, take_buffer),
                            "take our buffers");
     for (size_t i = 0; ok && i < sizeof kinds / sizeof *kinds; i++)
-        if (!(kinds[i] == CUPTI_ACTIVITY_KIND_OVERHEAD && getenv("X_NO_OVERHEAD")))
-            ok = vendor_check(vendor.cuptiActivityEnable(kinds[i]), "trace GPU work");
+
+        ok = vendor_check(vendor.cuptiActivityEnable(kinds[i]), "trace GPU work");
     return ok;
 }
 
@@ -113,10 +115,16 @@ void activity_follow_managed_memory(void)
     for (size_t i = 0; i < COUNT; i++)
         counters[i] = (CUpti_ActivityUnifiedMemoryCounterConfig){
             CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kinds[i], 0, 1};
-    if (vendor_check(vendor.cuptiActivityConfigureUnifiedMemoryCounter(counters, COUNT),
-                     "configure managed"))
-        vendor_check(vendor.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER),
-                     "follow managed");
+    follows_managed =
+        vendor.cuptiActivityConfigureUnifiedMemoryCounter(counters, COUNT) == CUPTI_SUCCESS &&
+        vendor.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) == CUPTI_SUCCESS;
+}
+
+void activity_note_managed_memory(void)
+{
+    if (!follows_managed)
+        thread_problem("CUPTI cannot follow managed memory on this system, so the trace lacks its "
+                       "faults and migrations.");
 }
 
 void activity_flush(bool unfinished_too)

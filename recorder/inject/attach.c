@@ -16,13 +16,10 @@
 #include "inject/watch/uploads.h"
 
 static const CUpti_CallbackId resource_callbacks[] = {
-    CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
-    CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-    CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
-    CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-    CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
-    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
-    CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
+    CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+    CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+
+    CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,        CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
 };
 
 static void take_resource(Thread *thread, CUpti_CallbackId id, const CUpti_ResourceData *data)
@@ -30,8 +27,8 @@ static void take_resource(Thread *thread, CUpti_CallbackId id, const CUpti_Resou
     SpoolCall *call = &thread->pending.call;
     switch (id) {
     case CUPTI_CBID_RESOURCE_CU_INIT_FINISHED:
-        if (!getenv("X_NO_UM"))
-            activity_follow_managed_memory();
+
+        activity_follow_managed_memory();
         break;
     case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
         uploads_unpinning_all();

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "inject/activity.h"
 #include "inject/vendor.h"
 #include "inject/watch/uploads.h"
 
@@ -35,6 +36,7 @@ void blocks_allocated_managed(Thread *thread, const void *parameters)
 {
     const cuMemAllocManaged_params *p = parameters;
     add_block(thread, MEMORY_MANAGED, *p->dptr, p->bytesize);
+    activity_note_managed_memory();
 }
 
 void blocks_allocated_host(Thread *thread, const void *parameters)

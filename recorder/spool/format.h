@@ -27,7 +27,7 @@ enum {
     SPOOL_POINTER_LIMIT = 32, /* for one launch */
     SPOOL_POLL_LIMIT = 64,    /* streams and events in one polling loop */
     SPOOL_NATIVE_FRAME_LIMIT = 64,
-    SPOOL_PYTHON_FRAME_LIMIT = 64,
+    SPOOL_PYTHON_FRAME_LIMIT = 128,
 };
 
 static inline int64_t spool_now_ns(void)

@@ -7,15 +7,18 @@
 #include "base/units.h"
 
 /* These start the program somewhere that our environment and our spool do not reach. */
-static const char *find_remote_launcher(char **command)
+static const char launchers[] = " docker podman nerdctl kubectl srun sbatch bsub jsrun qsub ssh "
+                                "sudo singularity apptainer enroot ";
+/* These take our place in it. */
+static const char tools[] = " nsys ncu nvprof compute-sanitizer cuda-gdb ";
+
+static bool is_one_of(const char *names, const char *name)
 {
-    static const char *const launchers[] = {"docker", "podman",      "nerdctl",   "kubectl", "srun",
-                                            "sbatch", "bsub",        "jsrun",     "qsub",    "ssh",
-                                            "sudo",   "singularity", "apptainer", "enroot"};
-    for (size_t i = 0; i < COUNT_OF(launchers); i++)
-        if (strcmp(text_base_name(command[0]), launchers[i]) == 0)
-            return launchers[i];
-    return NULL;
+    Text word = {0};
+    text_printf(&word, " %s ", name);
+    bool found = strstr(names, word.bytes) != NULL;
+    text_free(&word);
+    return found;
 }
 
 static bool has_driver(void)
@@ -45,8 +48,12 @@ static void explain_window(const RecordRequest *request, const SpoolControl *con
 void silence_explain(const RecordRequest *request, const SpoolControl *control, const Trace *trace,
                      bool saw_cuda, Error *err)
 {
-    const char *program = request->command[0], *launcher = find_remote_launcher(request->command);
-    if (trace->notes.count && (!saw_cuda || trace_info(trace)->lost_records))
+    const char *program = request->command[0], *name = text_base_name(program);
+    if (is_one_of(tools, name))
+        error_set(err,
+                  "%s watches CUDA itself, and only one tool can; record the program without it",
+                  name);
+    else if (trace->notes.count && (!saw_cuda || trace_info(trace)->lost_records))
         error_set(err, "%s", trace_text(trace, trace->notes.rows[1].text));
     else if (saw_cuda && (request->trigger != TRIGGER_NONE || control->closed_ns))
         explain_window(request, control, err);
@@ -54,11 +61,11 @@ void silence_explain(const RecordRequest *request, const SpoolControl *control, 
         error_set(err,
                   "%s started CUDA but gave it no work; check that it finds the GPU (nvidia-smi)",
                   program);
-    else if (launcher)
+    else if (is_one_of(launchers, name))
         error_set(err,
                   "%s starts the program where the recorder cannot reach it; put record inside, as "
                   "in '%s ... streamscope record -- PROGRAM'",
-                  launcher, launcher);
+                  name, name);
     else if (control->closed_ns)
         error_set(err, "%s had not started CUDA when the window closed; widen it", program);
     else if (!has_driver())

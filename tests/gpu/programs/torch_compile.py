@@ -8,6 +8,7 @@ torch._inductor.config.compile_threads = 1
 torch._inductor.config.triton.autotune_pointwise = False  # it would launch as often as time allows
 
 
+# [forward]
 @torch.compile
 def activation(x):
     return torch.sin(x) * 2 + x
@@ -15,7 +16,6 @@ def activation(x):
 
 x = torch.zeros(1024, device="cuda", requires_grad=True)
 for _ in range(STEPS):
-    # [forward]
     loss = activation(x).sum()
     # [backward]
     loss.backward()
