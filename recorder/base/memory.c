@@ -18,7 +18,7 @@ typedef struct ArenaBlock {
 void memory_exhausted(void)
 {
     fputs("streamscope: out of memory; free some, or work on a shorter trace\n", stderr);
-    _exit(2);
+    quick_exit(2);
 }
 
 static void *checked(void *block)

@@ -14,19 +14,26 @@
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static const char *volatile open_draft;
 
-static void remove_draft_and_end(int signal_number)
+static void remove_draft(void)
 {
     if (open_draft)
         unlink(open_draft);
+}
+
+static void remove_draft_and_end(int signal_number)
+{
+    remove_draft();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
 
 static void guard_draft(const char *draft_path)
 {
+    static bool registered;
+    registered = registered || at_quick_exit(remove_draft) == 0;
     open_draft = draft_path;
-    signal(SIGXFSZ,
-           SIG_IGN); /* so that a limit on file size fails the write, as a full disk does */
+    /* A limit on file size then fails the write, as a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
         struct sigaction action;
         if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL) {

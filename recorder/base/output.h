@@ -11,7 +11,8 @@ typedef struct {
 } Output;
 
 /* Fails at once if `path` cannot be written, or exists and `overwrite` is false. Until the output
- * ends, SIGINT, SIGTERM and SIGHUP remove the draft if they end the process. One at a time. */
+ * ends, the draft goes if SIGINT, SIGTERM, SIGHUP or a lack of memory ends the process. One at a
+ * time. */
 bool output_begin(Output *output, const char *path, bool overwrite, Error *err);
 
 /* Puts the draft in place if `written`, else removes it. Returns whether it is in place, and

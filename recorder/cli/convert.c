@@ -93,20 +93,22 @@ int convert_run(int argc, char **argv, bool may_write_json, Error *err)
                       (OpenOptions){.range = request.range}, err))
         return EXIT_BAD_INPUT;
 
+    trace_forget_spool(&trace);
+    Meter meter;
+    Progress *progress = meter_start(&meter);
+    progress_begin(progress, "Writing", 0);
     bool ok = true;
     if (to_stdout) {
-        chrome_write(stdout, &trace, NULL);
+        meter_yield_to_output(&meter);
+        chrome_write(stdout, &trace, progress);
+    } else if (as_json) {
+        ok = chrome_save(&trace, request.output, request.force, progress, err);
     } else {
-        Meter meter;
-        Progress *progress = meter_start(&meter);
-        progress_begin(progress, "Writing", 0);
-        trace_forget_spool(&trace);
-        ok = as_json ? chrome_save(&trace, request.output, request.force, progress, err)
-                     : writer_save(&trace, request.output, request.force, err);
-        meter_stop(&meter);
-        if (ok)
-            print_outcome(&trace, request.output, as_json);
+        ok = writer_save(&trace, request.output, request.force, err);
     }
+    meter_stop(&meter);
+    if (ok && !to_stdout)
+        print_outcome(&trace, request.output, as_json);
     trace_free(&trace);
     return ok ? 0 : EXIT_BAD_INPUT;
 }

@@ -2,7 +2,9 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/units.h"
@@ -58,4 +60,11 @@ void meter_stop(Meter *meter)
     pthread_join(meter->thread, NULL);
     sem_destroy(&meter->stopped);
     meter->running = false;
+}
+
+void meter_yield_to_output(Meter *meter)
+{
+    struct stat status;
+    if (fstat(STDOUT_FILENO, &status) != 0 || !S_ISREG(status.st_mode))
+        meter_stop(meter);
 }

@@ -21,4 +21,7 @@ Progress *meter_start(Meter *meter);
 /* Erases the line. Call it before printing anything. A second call does nothing. */
 void meter_stop(Meter *meter);
 
+/* Stops it unless standard output goes to a file: a pipe, too, may end on the same screen. */
+void meter_yield_to_output(Meter *meter);
+
 #endif

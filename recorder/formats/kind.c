@@ -5,14 +5,14 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/decoder.h"
 #include "base/memory.h"
-#include "base/text.h"
-#include "formats/kineto/scanner.h"
 #include "store/database.h"
 
 enum { HEAD_BYTES = 512 };
 
 #define MAGIC(bytes) (bytes), sizeof(bytes) - 1
+#define NSYS_OTHER_TYPE "is not SQLite; of Nsight Systems' exports, use 'nsys export --type sqlite'"
 
 static const struct {
     size_t offset;
@@ -25,8 +25,9 @@ static const struct {
     {0, MAGIC("BZh"), "is compressed with bzip2; unpack it with 'bzip2 -dk'"},
     {0, MAGIC("PK\3\4"), "is a zip archive; unpack it with 'unzip'"},
     {257, MAGIC("ustar"), "is a tar archive; unpack it with 'tar -xf'"},
-    {0, MAGIC("\xff\xfe"), "is UTF-16 or UTF-32 text; save it as UTF-8"},
-    {0, MAGIC("\xfe\xff"), "is UTF-16 text; save it as UTF-8"},
+    {0, MAGIC("\x89HDF"), NSYS_OTHER_TYPE},
+    {0, MAGIC("ARROW1"), NSYS_OTHER_TYPE},
+    {0, MAGIC("PAR1"), NSYS_OTHER_TYPE},
     {0, MAGIC("version https://git-lfs"), "is a Git LFS pointer; fetch it with 'git lfs pull'"},
     {0, MAGIC("\177ELF"), "is a program, not a trace; run it under 'streamscope record'"},
 };
@@ -66,6 +67,19 @@ static FileKind kind_of_database(const char *path)
     return is_other ? FILE_OTHER_DATABASE : FILE_TRACE;
 }
 
+static bool may_be_json(const char *head, size_t length)
+{
+    Decoder decoder = {0};
+    Text text = {0};
+    decoder_add(&decoder, &text, head, length);
+    size_t blanks = strspn(text_string(&text), " \t\r\n");
+    char first = text_string(&text)[blanks];
+    bool may = first == '{' || first == '[' || (blanks == text.length && length == HEAD_BYTES);
+    text_free(&text);
+    decoder_free(&decoder);
+    return may;
+}
+
 bool kind_of_file(const char *path, FileKind *kind, Error *err)
 {
     struct stat status;
@@ -90,7 +104,6 @@ bool kind_of_file(const char *path, FileKind *kind, Error *err)
         return !gzipped ||
                error_set(err, "%s is a compressed database; unpack it with 'gzip -dk'", path);
     }
-    const char *text = head + strspn(head, SCANNER_BYTE_ORDER_MARK " \t\r\n");
     *kind = FILE_JSON;
-    return *text == '{' || *text == '[' || text == head + HEAD_BYTES || refuse(path, head, err);
+    return may_be_json(head, (size_t)length) || refuse(path, head, err);
 }

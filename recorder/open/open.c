@@ -25,9 +25,9 @@ static bool load_own(Trace *trace, const char *path, ReadDepth depth, Progress *
 {
     if (!reader_load(trace, path, depth, progress, err))
         return false;
-    if (depth != READ_ALL && !trace_info(trace)->analysed) {
+    if (depth == READ_BRIEF && !trace_info(trace)->analysed) {
         trace_free(trace);
-        return load_own(trace, path, READ_ALL, progress, err);
+        return load_own(trace, path, READ_RECORDING, progress, err);
     }
     note_if_unfinished(trace);
     return true;
@@ -56,11 +56,8 @@ static bool load_together(Trace *trace, char *const *paths, size_t count, Progre
                 return error_set(err, "%s is named twice; name each trace once", paths[i]);
     Trace *parts = memory_zeroed(count, sizeof *parts);
     bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        ok = load(&parts[i], paths[i], READ_ALL, progress, err);
-        if (ok)
-            trace_clear_analysis(&parts[i]);
-    }
+    for (size_t i = 0; ok && i < count; i++)
+        ok = load(&parts[i], paths[i], READ_RECORDING, progress, err);
     ok = ok && trace_merge(trace, parts, count, err);
     for (size_t i = 0; i < count; i++)
         trace_free(&parts[i]);
@@ -72,9 +69,9 @@ bool open_traces(Trace *trace, char *const *paths, size_t count, const OpenOptio
                  Error *err)
 {
     bool anew = options->reanalyse || options->range || count > 1;
-    if (count > 1
-            ? !load_together(trace, paths, count, options->progress, err)
-            : !load(trace, paths[0], anew ? READ_ALL : options->depth, options->progress, err))
+    if (count > 1 ? !load_together(trace, paths, count, options->progress, err)
+                  : !load(trace, paths[0], anew ? READ_RECORDING : options->depth,
+                          options->progress, err))
         return false;
     if (options->range) {
         Trace whole = *trace;

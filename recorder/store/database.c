@@ -67,6 +67,14 @@ size_t database_page_bytes(sqlite3 *db)
                                                         << 16;
 }
 
+int64_t database_size_bytes(sqlite3 *db)
+{
+    sqlite3_int64 pages = 0, page_bytes = 0;
+    database_integer(db, "PRAGMA page_count", &pages);
+    database_integer(db, "PRAGMA page_size", &page_bytes);
+    return pages * page_bytes;
+}
+
 sqlite3 *database_open(const char *path, int flags, Error *err)
 {
     sqlite3 *db = open_uri(path, "", flags, err);
@@ -125,7 +133,8 @@ bool database_has_table(sqlite3 *db, const char *name)
 {
     char *sql = sqlite3_mprintf(
         "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = %Q AND rootpage > 0"
-        " AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo(%Q) WHERE hidden)",
+        " AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo(%Q)"
+        " WHERE hidden OR length(dflt_value) > 64)",
         name, name);
     sqlite3_int64 found;
     bool has = sql && database_integer(db, sql, &found);

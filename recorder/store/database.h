@@ -4,6 +4,7 @@
 
 #include <sqlite3.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -20,7 +21,8 @@ sqlite3 *database_open(const char *path, int flags, Error *err);
 /* The first column of the first row that `sql` gives. */
 bool database_integer(sqlite3 *db, const char *sql, sqlite3_int64 *value);
 
-/* Whether `name` is a plain table: reading a view or a computed column might never end. */
+/* Whether `name` is a plain table. Reading a view or a computed column might never end, and a long
+ * default value makes every row long at no cost in the file. */
 bool database_has_table(sqlite3 *db, const char *name);
 
 /* SQLite's own handle on the file. Closing another descriptor would drop this process's locks. */
@@ -29,6 +31,9 @@ sqlite3_file *database_file(sqlite3 *db);
 /* From the file's header. In log mode the newest pages may be in a file beside it. */
 bool database_is_in_log_mode(sqlite3 *db);
 size_t database_page_bytes(sqlite3 *db);
+
+/* With any pages that are still in the log. */
+int64_t database_size_bytes(sqlite3 *db);
 
 /* Why the last call on `db` failed, in the system's words where it has some. */
 const char *database_failure(sqlite3 *db);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "store/format.h"
+#include "store/functions.h"
 #include "store/hint.h"
 #include "store/reader.h"
 #include "store/rollup/rollup.h"
@@ -94,6 +95,7 @@ static Query *adopt(sqlite3 *db, const char *path, Error *err)
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     sqlite3_set_authorizer(db, authorize, NULL);
+    functions_add(db);
     return query;
 }
 
@@ -110,14 +112,14 @@ static bool check_rows(const char *path, Error *err)
 
 Query *query_open_file(const char *path, Error *err)
 {
+    static const Layout causes = {.name = "causes", .columns = {{.name = "name"}}};
     sqlite3 *db = check_rows(path, err) ? format_open(path, err) : NULL;
-    bool whole = !db || database_has_table(db, "causes");
-    for (const Layout *layout = rollup_layouts; db && layout->name; layout++)
-        whole &= database_has_table(db, layout->name);
+    bool whole = db && format_check_table(db, path, &causes, err);
+    for (const Layout *layout = rollup_layouts; whole && layout->name; layout++)
+        whole = format_check_table(db, path, layout, err);
     if (whole)
         return adopt(db, path, err);
     sqlite3_close(db);
-    format_damaged(path, "a table is missing", err);
     return NULL;
 }
 
@@ -189,8 +191,32 @@ static const char *skip_blanks(const char *sql)
 
 static bool refuse_change(Error *err)
 {
-    return error_set(err, "only statements that read are run: SELECT, WITH and EXPLAIN; to change "
-                          "a trace, open a copy of it in sqlite3");
+    return error_set(err, "only statements that read are run: SELECT, WITH and EXPLAIN; use WITH "
+                          "for a temporary table, or sqlite3 to change a copy of the trace");
+}
+
+static bool fail_with_hint(const Query *query, const char *cause, const char *sql, Error *err)
+{
+    Text message = {0};
+    text_add(&message, cause);
+    hint_add(&message, query->db, sql);
+    error_set(err, "%s", message.bytes);
+    text_free(&message);
+    return false;
+}
+
+/* SQLite takes an unknown "name" for a text, and then leaves the quotes in the column's name. */
+static bool check_quoted_names(const Query *query, const char *sql, Error *err)
+{
+    for (int column = 0; column < query_column_count(query); column++) {
+        const char *name = query_column_name(query, column);
+        size_t length = strlen(name);
+        if (*name == '"' && strchr(name + 1, '"') == name + length - 1) {
+            error_set(err, "no such column: %.*s", (int)length - 2, name + 1);
+            return fail_with_hint(query, err->message, sql, err);
+        }
+    }
+    return true;
 }
 
 static bool explain_failure(Query *query, const char *sql, Error *err)
@@ -204,12 +230,7 @@ static bool explain_failure(Query *query, const char *sql, Error *err)
         return format_damaged(query->path, cause, err);
     if (status == SQLITE_AUTH || status == SQLITE_READONLY || strstr(cause, "cannot modify"))
         return refuse_change(err);
-    Text message = {0};
-    text_add(&message, cause);
-    hint_add(&message, query->db, sql);
-    error_set(err, "%s", message.bytes);
-    text_free(&message);
-    return false;
+    return fail_with_hint(query, cause, sql, err);
 }
 
 static bool prepare(Query *query, const char *sql, const char **rest, Error *err)
@@ -221,6 +242,8 @@ static bool prepare(Query *query, const char *sql, const char **rest, Error *err
         return explain_failure(query, sql, err);
     if (!sqlite3_stmt_readonly(query->statement) || !sqlite3_column_count(query->statement))
         return refuse_change(err);
+    if (!check_quoted_names(query, sql, err))
+        return false;
     tail = skip_blanks(tail);
     if (rest)
         *rest = *tail ? tail : NULL;

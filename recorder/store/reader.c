@@ -2,13 +2,14 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <string.h>
 
 #include "base/hash.h"
 #include "base/sort.h"
 #include "store/format.h"
 #include "store/scan.h"
 
-enum { SLICE_ROWS = 1 << 16, MOST_THREADS = 8 };
+enum { SLICE_ROWS = 1 << 16, MOST_THREADS = 8, NOTES_LIMIT_BYTES = 4 << 20 };
 
 /* Rows that any thread may read. */
 typedef struct {
@@ -185,10 +186,17 @@ static bool is_not_path(const Layout *layout)
     return !is_path(layout);
 }
 
-/* Texts grow with the run where each range has a name of its own, so only those in use are read. */
+static bool is_recording(const Layout *layout)
+{
+    return layout->offset < offsetof(Trace, results);
+}
+
+/* Texts and sites grow with the run where each range has a name of its own, so only those in use
+ * are read. */
 static bool is_brief(const Layout *layout)
 {
-    return !(layout->flags & LAYOUT_BULK) && layout->offset != offsetof(Trace, texts);
+    return !(layout->flags & LAYOUT_BULK) && layout->offset != offsetof(Trace, texts) &&
+           layout->offset != offsetof(Trace, sites);
 }
 
 typedef ARRAY(Id *) Links;
@@ -281,17 +289,23 @@ static void read_brief(Reader *reader, TraceSize *sampled)
         if (layout_at(i)->flags & LAYOUT_BULK && !(sampled && is_form))
             cut_links(reader, target);
     }
+    read_linked(reader, offsetof(Trace, sites));
     read_linked(reader, offsetof(Trace, texts));
 }
 
 /* What rows.h promises beyond the range of each column. */
-static const char *find_contradiction(const Trace *trace)
+static const char *find_contradiction(const Trace *trace, ReadDepth depth)
 {
     if (trace->infos.count != 1)
         return "table info must have one row";
-    if (trace_info(trace)->analysed &&
+    if (trace_info(trace)->analysed && depth != READ_RECORDING &&
         (trace->results.outlook.count != 1 || trace->summary.overview.count != 1))
         return "its results are missing";
+    size_t note_bytes = 0;
+    TABLE_EACH (note, trace->notes)
+        if ((note_bytes += 1 + strlen(trace_text(trace, trace->notes.rows[note].text))) >
+            NOTES_LIMIT_BYTES)
+            return "it has over 4 MiB of notes";
     TABLE_EACH (frame, trace->frames)
         if (trace->frames.rows[frame].caller >= frame)
             return "a call stack loops";
@@ -311,9 +325,12 @@ static bool load(Reader *reader, TraceSize *sampled, Error *err)
     trace_init(reader->trace);
     if (reader->depth == READ_BRIEF)
         read_brief(reader, sampled);
+    else if (reader->depth == READ_RECORDING)
+        read_tables(reader, is_recording);
     else
         read_tables(reader, reader->depth == READ_ALL ? is_any : is_not_path);
-    const char *contradiction = reader->failed ? NULL : find_contradiction(reader->trace);
+    const char *contradiction =
+        reader->failed ? NULL : find_contradiction(reader->trace, reader->depth);
     bool ok =
         end(reader, err) && (!contradiction || format_damaged(reader->path, contradiction, err));
     if (!ok)

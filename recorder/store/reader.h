@@ -10,11 +10,15 @@
 typedef enum {
     READ_ALL,
     /* Only what a report needs, in a time that does not grow with the run. Tables that layout.h
-     * calls bulk stay empty, and ids that point into them are 0. Texts are numbered anew. */
+     * calls bulk stay empty, and ids that point into them are 0. Sites and texts are numbered
+     * anew. */
     READ_BRIEF,
     /* All but two things that can be as long as the run: the critical path (see reader_add_path()),
      * and the waits for stream order. */
     READ_WITHOUT_PATH,
+    /* What the program did, to analyse anew: no results and no summary, whatever `analysed` says.
+     */
+    READ_RECORDING,
 } ReadDepth;
 
 /* Fills `trace`, which the caller frees; on failure there is nothing to free. Long tables are read

@@ -26,18 +26,10 @@ struct Scan {
     char *row;
 };
 
-static int64_t file_bytes(sqlite3 *db)
-{
-    sqlite3_int64 pages = 0, page_bytes = 0;
-    database_integer(db, "PRAGMA page_count", &pages);
-    database_integer(db, "PRAGMA page_size", &page_bytes);
-    return pages * page_bytes;
-}
-
 Id *scan_count_rows(sqlite3 *db, Error *err)
 {
     Id *counts = memory_zeroed(layout_count(), sizeof *counts);
-    int64_t room = file_bytes(db) / LEAST_ROW_BYTES;
+    int64_t room = database_size_bytes(db) / LEAST_ROW_BYTES;
     for (size_t i = 0; layout_at(i); i++) {
         char *sql = sqlite3_mprintf("SELECT max(id) FROM %s", layout_at(i)->name);
         sqlite3_int64 count = 0;
@@ -142,7 +134,7 @@ static void end_rows(sqlite3_context *context)
 Scan *scan_open(sqlite3 *db, const Id *counts, Arena *arena)
 {
     Scan *scan = memory_zeroed(1, sizeof *scan);
-    *scan = (Scan){db, counts, arena, .text_budget_bytes = 2 * file_bytes(db)};
+    *scan = (Scan){db, counts, arena, .text_budget_bytes = 2 * database_size_bytes(db)};
     sqlite3_create_function(db, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, scan, NULL,
                             take_row, end_rows);
     return scan;

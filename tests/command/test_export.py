@@ -82,6 +82,12 @@ class Chrome(Exporting):
         first, second, third, fourth = (e["tid"] for e in self.slices(document, "kernel"))
         self.assertTrue(first == third == fourth != second)
 
+    def test_a_huge_name_is_cut(self):
+        file = Nsys()
+        file.launch("k" * 60000, 100, 200, 300)
+        self.assertEqual(self.slices(self.export(self.save(file)), "kernel")[0]["name"],
+                         "k" * 4096 + "...")
+
     def test_names_stay_text(self):
         file = Nsys()
         file.launch('"\\\x1b[2J\u00e9\n', 1, 20, 30)

@@ -165,6 +165,13 @@ class NsightSystems(Importing):
     def test_a_file_with_no_cuda_activity_says_so(self):
         self.assertIn("no CUDA activity", self.streamscope("report", self.write(Nsys())).stdout)
 
+    def test_a_view_that_hides_one_of_sqlites_own_tables_is_never_run(self):
+        path = self.write(nsys_pipeline())
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("CREATE VIEW pragma_page_count AS WITH RECURSIVE n(page_count) AS"
+                       " (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT * FROM n WHERE page_count < 0")
+        self.assertEqual(self.report(path)["span_ns"], 25_997_000)
+
     def test_damaged_exports_are_refused(self):
         whole = self.write(nsys_pipeline()).read_bytes()
         self.assert_refused(whole[:len(whole) // 2], "is damaged")
@@ -172,7 +179,8 @@ class NsightSystems(Importing):
                 ("DROP TABLE StringIds", "neither a streamscope trace nor"),
                 ("ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL DROP COLUMN [end]", "no such column: end"),
                 ("DROP TABLE NVTX_EVENTS; CREATE VIEW NVTX_EVENTS AS WITH RECURSIVE n(start) AS"
-                 " (SELECT 1 UNION ALL SELECT start FROM n) SELECT * FROM n", "not a plain table")]:
+                 " (SELECT 1 UNION ALL SELECT start FROM n) SELECT * FROM n", "not a plain table"),
+                (f"ALTER TABLE NVTX_EVENTS ADD textId DEFAULT '{'x' * 999}'", "not a plain table")]:
             path = self.write(whole)
             with closing(sqlite3.connect(path)) as db:
                 db.executescript(script)
@@ -252,6 +260,8 @@ class PyTorch(Importing):
         expected = self.contents(file)
         pretty = json.dumps(file, indent=2, ensure_ascii=False)
         for variant in [pretty.encode(), pretty.replace("\n", "\r\n").encode("utf-8-sig"),
+                        pretty.encode("utf-16"), gzip.compress(pretty.encode("utf-32")),
+                        ("\ufeff" + pretty.replace(",", "," + " " * 999)).encode("utf-16-be"),
                         json.dumps(file, sort_keys=True).encode(), gzip.compress(pretty.encode()),
                         {**file, "traceEvents": [dict(reversed(event.items()))
                                                  for event in reversed(file["traceEvents"])]},
@@ -261,12 +271,12 @@ class PyTorch(Importing):
     def test_what_the_profiler_fails_to_escape_is_read(self):
         text = json.dumps(kineto_steps(1)).encode()
         for old, new in [(b"torch/nn/module.py", rb"torch\nn\module.py"), (b"train", rb"src\app\train"),
-                         (b": step", b": st\x01\nep"), (b'"bytes"', b'"rate": inf, "a": N/A, "b": , "bytes"'),
+                         (b": step", b': "s" t\x01\n"ep"'), (b'"bytes"', b'"rate": inf, "a": N/A, "b": , "bytes"'),
                          (b"gemm", rb'\"\ud83d\ude00\u20ac\/\\')]:
             text = text.replace(old, new)
         trace = self.imported(text)
         self.assertEqual(sql(trace, "SELECT file, function FROM calls LIMIT 1"),
-                         [("src/app/train.py", "st\x01\nep")])
+                         [("src/app/train.py", '"s" t\x01\n"ep"')])
         self.assertEqual(sql(trace, "SELECT name FROM ops WHERE bytes = 1 << 20 OR kind = 'kernel'"),
                          [("memcpy HtoD",), ('"\U0001f600\u20ac/\\<\u00e9>',)])
 
@@ -286,7 +296,8 @@ class PyTorch(Importing):
                 (whole + whole, "expected the end of the file"), (b'[{"a" 1}]', "expected a colon"),
                 (b"[1 2]", "expected a comma"), (b'{"a": "b', "is cut short"),
                 ({"a": 1}, "it has no traceEvents"), (b"[" * 1000, "nests deeper than 128"),
-                (whole.decode().encode("utf-16"), "save it as UTF-8"),
+                (b"\xff\xfe[\0\0\xdc]\0", "save it as UTF-8"),
+                (whole.replace(b'"X",', b'"X"', 1), "expected a comma"),
                 (gzip.compress(b'["' + b"x" * (17 << 20), 1), "a JSON value of over")]:
             self.assert_refused(contents, message)
 
@@ -298,6 +309,7 @@ class AnyFile(Importing):
         self.assert_refused(lzma.compress(b"{}"), "xz -dk")
         self.assert_refused(gzip.compress(self.write(Nsys()).read_bytes()), "gzip -dk")
         self.assert_refused(b"NVIDIA Tegra Profiler Report 1.\n", "nsys export --type sqlite")
+        self.assert_refused(b"\x89HDF\r\n", "nsys export --type sqlite")
         self.assert_refused(b"\1\2", "nsys export --type sqlite", name="run.nsys-rep")
         self.assertIn("is a folder", self.streamscope("report", self.folder, status=2).stderr)
 

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sqlite3
+import statistics
 import subprocess
 import tempfile
 import unittest
@@ -52,10 +53,12 @@ class Query(Case):
         script = f"-- How many?\n{COUNT}; -- the end\n"
         (self.folder / "plain.sql").write_text(script)
         (self.folder / "windows").write_bytes(script.replace("\n", "\r\n").encode("utf-8-sig"))
-        for arguments in [script], ["plain.sql"], ["-f", "windows"], ["-"], []:
+        (self.folder / "wide.sql").write_bytes(script.replace("\n", "\r").encode("utf-16"))
+        (self.folder / "latin.sql").write_bytes(("-- Größe\n" + script).encode("latin-1"))
+        for arguments in [script], ["plain.sql"], ["-f", "windows"], ["wide.sql"], ["latin.sql"], ["-"], []:
             self.assertEqual(self.rows(*arguments, input=script), [{"n": 300}])
-        (self.folder / "wide.sql").write_bytes(script.encode("utf-16"))
-        self.assertIn("save the SQL as UTF-8", self.refusal("wide.sql"))
+        self.assertIn("is not text", self.refusal("-f", self.trace))
+        self.assertIn("over the limit of 16.0 MiB", self.refusal("-f", "/dev/zero"))
         self.assertIn("cannot open none.sql", self.refusal("none.sql"))
         self.assertIn("no statement", self.refusal(input="/* nothing */ ;"))
         self.assertIn("put the SQL in quotes", self.refusal("SELECT", "1"))
@@ -81,6 +84,8 @@ class Query(Case):
         lines = self.query("SELECT name, count FROM kernel_summary", "--readable", **narrow).stdout
         self.assertEqual({len(line) for line in lines.splitlines()}, {40})
         self.assertIn("...", lines)
+        paths = self.query("VALUES (:a), ('/b')", "--set", f"a=/{'é' * 50}/step.cu", "--readable", **narrow)
+        self.assertEqual(paths.stdout.splitlines()[1], f"...{'é' * 29}/step.cu")
         record = self.query("SELECT * FROM ops WHERE id = 1", "--readable", **narrow).stdout
         self.assertIn("\ndst_memory   device\n", record)
 
@@ -108,6 +113,18 @@ class Query(Case):
                          [{"a": 3, "b": 1500000, "c": "it's", "d": 0.5}])
         self.assertIn(":op has no value", self.refusal("why"))
 
+    def test_there_are_functions_for_spread_and_for_patterns(self):
+        values = [value for value, in sql(self.trace, "SELECT duration_ns - 9000 FROM ops")]
+        row, = self.rows("SELECT median(v) a, percentile(v, 99) b, percentile(v, 0) c, stdev(v) d,"
+                         " median(NULL) e FROM (SELECT duration_ns - 9000 AS v FROM ops)")
+        self.assertEqual((row["a"], row["c"], row["e"]), (statistics.median(values), min(values), None))
+        self.assertAlmostEqual(row["b"], statistics.quantiles(values, n=100, method="inclusive")[98])
+        self.assertAlmostEqual(row["d"], statistics.stdev(values))
+        self.assertEqual(self.rows("SELECT DISTINCT name FROM ops WHERE name REGEXP '^mem.* (H|X)to'"),
+                         [{"name": "memcpy HtoD"}])
+        self.assertIn("from 0 to 100", self.refusal("SELECT percentile(id, 101) FROM ops"))
+        self.assertIn("grep -E", self.refusal("SELECT 'a' REGEXP '('"))
+
     def test_only_tables_follow_one_another(self):
         self.assertEqual(self.query("SELECT 1 AS a; SELECT 2 AS b;").stdout, "a\n1\n\nb\n2\n")
         self.assertIn("more than one statement", self.refusal("SELECT 1; SELECT 2", "--format", "csv"))
@@ -116,6 +133,8 @@ class Query(Case):
         message = self.refusal("SELECT o.duration FROM ops o")
         self.assertIn("did you mean duration_ns?", message)
         self.assertIn("The columns of ops: id, kind, name,", message)
+        self.assertIn("did you mean name?", self.refusal('SELECT "id", "nmae" FROM ops'))
+        self.assertEqual(self.rows('SELECT "kind" FROM ops WHERE kind = "copy" LIMIT 1'), [{"kind": "copy"}])
         self.assertIn("did you mean kernel_summary?", self.refusal("SELECT * FROM kernal_summary"))
         self.assertRegex(self.streamscope("query", "--schema").stdout, r"\nnotes +note\n")
 
@@ -139,6 +158,10 @@ class Query(Case):
         self.assertEqual(self.rows(COUNT), [{"n": 300}])
         self.change(f"DROP TABLE tally_rows; CREATE VIEW tally_rows {endless}")
         self.assertIn("is damaged", self.refusal("kernels"))
+
+    def test_a_lost_column_is_damage_and_no_fault_of_the_statement(self):
+        self.change("PRAGMA legacy_alter_table = 1; ALTER TABLE gap_rows RENAME COLUMN gpu TO other")
+        self.assertIn("is damaged (gap_rows: no such column: gpu)", self.refusal("gaps"))
 
     def test_impossible_rows_are_named(self):
         self.change("UPDATE op_rows SET duration_ns = -1 WHERE id = 7")

@@ -117,11 +117,14 @@ TEST(a_brief_read_leaves_out_the_bulk)
 {
     trace_intern_text(&trace, "a range's own name");
     analysis_run(&trace);
+    Id site = trace_intern_site(&trace, &(Site){.line = 7});
+    Id finding = TABLE_ADD(trace.results.findings, (Finding){.site = site});
     assert_true(writer_save(&trace, path, true, &err));
     assert_true(reader_load(&loaded, path, READ_BRIEF, NULL, &err));
     assert_int_equal(loaded.ops.count, 0);
     assert_int_equal(loaded.summary.overview.rows[1].end_ns, 12970);
-    assert_string_equal(trace_text(&loaded, loaded.sites.rows[1].file), "sketch.cu");
+    assert_int_equal(loaded.sites.rows[loaded.results.findings.rows[finding].site].line, 7);
+    assert_string_equal(trace_text(&loaded, loaded.summary.totals.rows[1].name), "it's \"quoted\"");
     TABLE_EACH (text, loaded.texts)
         assert_string_not_equal(trace_text(&loaded, text), "a range's own name");
 }
@@ -282,6 +285,12 @@ TEST(damage_is_named)
          "row 9 of op_rows has an impossible start_ns"},
         {"UPDATE op_rows SET id = 2000000000 WHERE id = 130", "table op_rows cannot be read"},
         {"ALTER TABLE call_rows RENAME COLUMN form_id TO other", "no such column: form_id"},
+        {"CREATE TABLE x AS SELECT * FROM texts; DROP TABLE texts; CREATE TABLE texts AS SELECT * "
+         "FROM x",
+         "table texts has lost its key"},
+        {"UPDATE texts SET text = hex(zeroblob(9999));"
+         "INSERT INTO note_rows (text_id) SELECT 1 FROM op_rows, call_rows",
+         "MiB of notes"},
         {"DROP TABLE fault_rows; CREATE VIEW fault_rows AS WITH RECURSIVE n(id) AS"
          " (SELECT 1 UNION ALL SELECT id + 1 FROM n) SELECT id FROM n",
          "table fault_rows"},

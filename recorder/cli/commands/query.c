@@ -180,11 +180,12 @@ static bool run_statements(Query *query, const Options *given, const char *sql, 
         rows.step = query_start(query, sql, given->format == 0 ? &rest : NULL, NULL, err)
                         ? query_next(query, err)
                         : QUERY_FAILED;
-        meter_stop(&meter);
+        meter_yield_to_output(&meter);
         if (rows.step != QUERY_FAILED) {
             fputs(first ? "" : "\n", stdout);
             printers[given->format](&rows);
         }
+        meter_stop(&meter);
         sql = rest;
     }
     return rows.step == QUERY_DONE;

@@ -35,7 +35,8 @@ static Unit unit_of_name(const char *name, size_t length)
  * not in nanoseconds, and neither is `count(end_ns)`. */
 Unit cells_unit_of(const char *column_name)
 {
-    static const char *const keeping[] = {"sum", "total", "avg", "min", "max", "abs"};
+    static const char *const keeping[] = {"sum", "total", "avg",    "min",
+                                          "max", "abs",   "median", "stdev"};
     Unit unit = UNIT_NONE;
     for (const char *at = column_name; *(at += strspn(at, " \t\n()+-"));) {
         size_t length = strspn(at, name_characters);

@@ -1,37 +1,15 @@
 #include "cli/query/script.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "base/decoder.h"
 #include "store/cookbook.h"
 
-enum { SCRIPT_LIMIT_MIB = 16 };
-
-static bool read_lines(Text *sql, FILE *file, const char *name, Error *err)
-{
-    for (int byte, last = 0; (byte = getc(file)) != EOF; last = byte) {
-        if (byte == 0)
-            return error_set(err, "%s is not UTF-8 text; save the SQL as UTF-8", name);
-        if (sql->length == SCRIPT_LIMIT_MIB << 20)
-            return error_set(err, "%s is longer than the limit for SQL, %d MiB", name,
-                             SCRIPT_LIMIT_MIB);
-        if (byte != '\n' || last != '\r')
-            text_add_bytes(sql, &(char){(char)(byte == '\r' ? '\n' : byte)}, 1);
-    }
-    return !ferror(file) || error_set(err, "cannot read %s: %s", name, strerror(errno));
-}
+enum { SCRIPT_LIMIT_BYTES = 16 << 20 };
 
 bool script_read(Text *sql, const char *path, Error *err)
 {
-    if (strcmp(path, "-") == 0)
-        return read_lines(sql, stdin, "standard input", err);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_set(err, "cannot open %s: %s", path, strerror(errno));
-    bool ok = read_lines(sql, file, path, err);
-    fclose(file);
-    return ok;
+    return decoder_read_file(sql, path, SCRIPT_LIMIT_BYTES, err);
 }
 
 bool script_resolve(Text *sql, const char *operand, Error *err)

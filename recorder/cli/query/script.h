@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* Adds the UTF-8 text of the file at `path`, or of standard input for "-". */
+/* Adds the text of the file at `path`, or of standard input for "-". */
 bool script_read(Text *sql, const char *path, Error *err);
 
 /* Adds what `operand` stands for: SQL itself, a cookbook query's name, a view's name, a file

@@ -100,6 +100,14 @@ static void pad(FILE *out, size_t columns)
         putc_unlocked(' ', out);
 }
 
+/* A path says most at its end. */
+static void print_path_end(FILE *out, const char *path, size_t dropped)
+{
+    for (dropped += strlen("..."); dropped > 0 && *path; dropped--)
+        path += text_character_length(path);
+    fprintf(out, "...%s", path);
+}
+
 static void print_row(const Table *table, const Cell *cells, Style style)
 {
     const Terminal *terminal = &table->rows->terminal;
@@ -113,7 +121,10 @@ static void print_row(const Table *table, const Cell *cells, Style style)
             pad(terminal->out, owed);
             owed = 0;
         }
-        if (style != STYLE_PLAIN || (table->cut && cells[i].width > column->width))
+        bool too_long = table->cut && cells[i].width > column->width;
+        if (too_long && *text == '/')
+            print_path_end(terminal->out, text, cells[i].width - column->width);
+        else if (too_long || style != STYLE_PLAIN)
             terminal_cell(terminal, style, text,
                           table->cut ? column->width - spare : cells[i].width);
         else

@@ -1,11 +1,13 @@
 #include "formats/chrome/chrome.h"
 
+#include <string.h>
+
 #include "formats/chrome/tracks.h"
 #include "formats/spans.h"
 #include "trace/labels.h"
 #include "trace/names.h"
 
-enum { PROGRESS_ROWS = 1 << 12 };
+enum { PROGRESS_ROWS = 1 << 12, NAME_LIMIT_BYTES = 4096 };
 
 typedef struct {
     const Trace *trace;
@@ -17,15 +19,26 @@ typedef struct {
     Id *op_findings; /* the first that each is part of */
     Id *call_findings;
     uint64_t flow_count;
-    Text text;
+    Text cut;
+    Text *sites; /* by id; each is worded when it is first needed */
 } Chrome;
+
+/* Every slice repeats its names, so one huge name would make a small trace fill the disk. */
+static const char *brief(Chrome *chrome, const char *name)
+{
+    if (strnlen(name, NAME_LIMIT_BYTES + 1) <= NAME_LIMIT_BYTES)
+        return name;
+    text_clear(&chrome->cut);
+    text_printf(&chrome->cut, "%.*s...", NAME_LIMIT_BYTES, name);
+    return chrome->cut.bytes;
+}
 
 /* Opens a slice and its arguments, and returns its tid. */
 static Id begin_slice(Chrome *chrome, TrackKind track, Id owner, const char *category,
                       const char *name, Span span)
 {
     Id tid = tracks_place(&chrome->tracks, track, owner, span.start_ns, span.end_ns);
-    tracks_begin_event(&chrome->tracks, &chrome->json, "X", name, tid);
+    tracks_begin_event(&chrome->tracks, &chrome->json, "X", brief(chrome, name), tid);
     json_string(&chrome->json, "cat", category);
     json_thousandths(&chrome->json, "ts", span.start_ns);
     json_thousandths(&chrome->json, "dur", span.end_ns - span.start_ns);
@@ -63,9 +76,9 @@ static void write_site(Chrome *chrome, const char *key, Id site)
 {
     if (!site)
         return;
-    text_clear(&chrome->text);
-    names_add_site(&chrome->text, chrome->trace, site);
-    json_string(&chrome->json, key, text_string(&chrome->text));
+    if (!chrome->sites[site].bytes)
+        names_add_site(&chrome->sites[site], chrome->trace, site);
+    json_string(&chrome->json, key, brief(chrome, text_string(&chrome->sites[site])));
 }
 
 static void write_finding_link(Chrome *chrome, Id finding)
@@ -251,7 +264,8 @@ void chrome_write(FILE *out, const Trace *trace, Progress *progress)
                      .call_tids = memory_zeroed(calls, sizeof(Id)),
                      .op_tids = memory_zeroed(ops, sizeof(Id)),
                      .call_findings = memory_zeroed(calls, sizeof(Id)),
-                     .op_findings = memory_zeroed(ops, sizeof(Id))};
+                     .op_findings = memory_zeroed(ops, sizeof(Id)),
+                     .sites = memory_zeroed((size_t)trace->sites.count + 1, sizeof(Text))};
     progress_begin(progress, "Writing",
                    calls + ops + trace->ranges.count + trace->faults.count + results->waits.count +
                        results->instances.count);
@@ -270,7 +284,10 @@ void chrome_write(FILE *out, const Trace *trace, Progress *progress)
     write_summary(&chrome);
     json_end_object(&chrome.json);
     tracks_free(&chrome.tracks);
-    text_free(&chrome.text);
+    text_free(&chrome.cut);
+    TABLE_EACH (site, trace->sites)
+        text_free(&chrome.sites[site]);
+    free(chrome.sites);
     free(chrome.call_tids);
     free(chrome.op_tids);
     free(chrome.call_findings);

@@ -51,10 +51,14 @@ __attribute__((cold)) static bool extend(Scanner *scanner)
     scanner->window_offset += window->length - kept;
     memmove(window->bytes, scanner->at, kept);
     window->length = kept;
-    text_add_bytes(window, bytes, length);
+    bool decoded = decoder_add(&scanner->decoder, window, bytes, length);
     scanner->at = window->bytes;
     scanner->end = window->bytes + window->length;
-    return length > 0;
+    if (decoded)
+        return length > 0;
+    error_set(scanner->err, "%s is not in the encoding that it begins in; save it as UTF-8",
+              scanner->path);
+    return stop(scanner);
 }
 
 /* The next byte that is not white space; 0 at the end. */
@@ -77,7 +81,17 @@ static inline bool accept(Scanner *scanner, char byte)
     return found;
 }
 
-static inline Token take_string(Scanner *scanner)
+/* Whether a quote, `offset` bytes into the token, is one that a name failed to escape. The quote
+ * that ends a value stands before a comma, a bracket or a line's end; a colon shows damage. */
+__attribute__((cold)) static bool is_inner_quote(Scanner *scanner, size_t offset)
+{
+    do
+        offset += strspn(scanner->at + offset, " \t");
+    while (scanner->at + offset == scanner->end && extend(scanner));
+    return !scanner->failed && !strchr(",}]:\r\n", scanner->at[offset]);
+}
+
+static inline Token take_string(Scanner *scanner, bool is_value)
 {
     for (size_t offset = 1;;) {
         const char *from = scanner->at + offset;
@@ -94,11 +108,13 @@ static inline Token take_string(Scanner *scanner)
         while (escapes[-1] == '\\')
             escapes--;
         offset = (size_t)(quote + 1 - scanner->at);
-        if ((quote - escapes) % 2 == 0) {
-            Token token = {scanner->at + 1, offset - 2, true};
-            scanner->at = quote + 1;
-            return token;
-        }
+        if ((quote - escapes) % 2 ||
+            (is_value && quote[1] != ',' && is_inner_quote(scanner, offset)))
+            continue;
+        if (scanner->failed)
+            return (Token){.bytes = ""};
+        scanner->at += offset;
+        return (Token){scanner->at - offset + 1, offset - 2, true};
     }
 }
 
@@ -155,7 +171,7 @@ bool scanner_next_key(Scanner *scanner, Token *key)
         return false;
     if (*scanner->at != '"')
         return expected(scanner, "a key in quotes");
-    *key = take_string(scanner);
+    *key = take_string(scanner, false);
     scanner->after_key = true;
     return true;
 }
@@ -170,7 +186,7 @@ Token scanner_value(Scanner *scanner)
     char first = peek_value(scanner);
     Token token = {.bytes = ""};
     if (first == '"') {
-        token = take_string(scanner);
+        token = take_string(scanner, true);
     } else if (first == '{') {
         for (scanner_enter(scanner, first); scanner_next_key(scanner, &(Token){0});)
             scanner_value(scanner);
@@ -191,8 +207,6 @@ bool scanner_open(Scanner *scanner, const char *path, Progress *progress, Error 
         return false;
     text_add(&scanner->window, "");
     scanner->at = scanner->end = scanner->window.bytes;
-    if (extend(scanner) && text_starts_with(scanner->at, SCANNER_BYTE_ORDER_MARK))
-        scanner->at += strlen(SCANNER_BYTE_ORDER_MARK);
     return true;
 }
 
@@ -202,6 +216,7 @@ bool scanner_close(Scanner *scanner)
     if (scanner->at < scanner->end)
         expected(scanner, "the end of the file");
     chunks_close(scanner->chunks);
+    decoder_free(&scanner->decoder);
     text_free(&scanner->window);
     return !scanner->failed;
 }

@@ -6,7 +6,7 @@
 #include "formats/nsys/tables.h"
 #include "store/database.h"
 
-enum { PROGRESS_ROWS = 1 << 16 };
+enum { PROGRESS_ROWS = 1 << 16, LEAST_ROW_BYTES = 4 };
 
 /* Rows arrive through an aggregate function, which is faster than stepping. */
 typedef struct {
@@ -153,11 +153,8 @@ static uint64_t count_rows(sqlite3 *db, const NsysTable *tables)
 static bool read_export(Scan *scan, Error *err)
 {
     sqlite3_exec(scan->db, "BEGIN", NULL, NULL, NULL);
-    if (!database_integer(scan->db, "SELECT count(*) FROM sqlite_master", &scan->rows_left) ||
-        !database_integer(scan->db,
-                          "SELECT page_count * page_size / 4 FROM pragma_page_count, "
-                          "pragma_page_size",
-                          &scan->rows_left))
+    scan->rows_left = database_size_bytes(scan->db) / LEAST_ROW_BYTES;
+    if (!database_integer(scan->db, "SELECT count(*) FROM sqlite_master", &(sqlite3_int64){0}))
         return error_set(err, "%s is damaged or cut short (%s); copy it again", scan->path,
                          sqlite3_errmsg(scan->db));
     if (!has_name(scan, "StringIds"))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "store/functions.h"
 #include "store/rollup/rollup.h"
 #include "store/shortcut/walk.h"
 
@@ -307,6 +308,7 @@ Shortcut *shortcut_open(sqlite3 *db)
         memory_exhausted();
     for (size_t i = 0; i < COUNT_OF(long_views); i++)
         sqlite3_create_module(shortcut->own, long_views[i].name, &module, shortcut);
+    functions_add(shortcut->own);
     /* Connects the tables, which reads the schema, before statements are inspected. */
     sqlite3_exec(shortcut->own, "PRAGMA threads = 2; SELECT 1 FROM ops, calls, waits LIMIT 0", NULL,
                  NULL, NULL);
