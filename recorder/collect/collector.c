@@ -187,12 +187,13 @@ void collector_finish(Collector *collector)
     Recording *recording = &collector->recording;
     Trace *trace = recording->trace;
     drain(collector, true);
+    work_add_host_copies(recording);
     TABLE_EACH (stack, trace->stacks)
         trails_settle(&recording->trails, trace, stack);
 
     Info *info = trace_info(trace);
     info->cut_short = false;
-    if (recording->control->trigger == TRIGGER_NONE && !recording->control->closed_ns)
+    if (recording->control->trigger == TRIGGER_NONE && !control_closed_early(recording->control))
         info->has |= TRACE_HAS_WHOLE_RUN;
     int64_t end_ns = last_moment_ns(trace);
     for (size_t i = 0; i < collector->tracees.count; i++) {
@@ -244,6 +245,7 @@ void collector_close(Collector *collector)
         free(recording->modules.items[i].steps.items);
     }
     free(recording->modules.items);
+    free(recording->host_copies.items);
     trails_free(&recording->trails);
     map_free(&recording->module_by_file);
     map_free(&recording->gpus);

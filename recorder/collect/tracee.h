@@ -18,6 +18,7 @@ typedef struct {
     Map gpus;           /* from a device's identity to its number */
     uint32_t event_count;
     uint64_t untimed_ops;
+    ARRAY(Op) host_copies; /* kept back for work_add_host_copies() */
 } Recording;
 
 typedef struct Module {
@@ -131,6 +132,8 @@ Id calls_find(Tracee *tracee, uint32_t correlation);
 void work_take_form(Tracee *tracee, const SpoolOpForm *record);
 void work_take_pages(Tracee *tracee, const SpoolPages *record);
 bool work_take(Tracee *tracee, const SpoolHead *head, bool may_wait);
+
+void work_add_host_copies(Recording *recording);
 
 /* graphs.c */
 void graphs_take(Tracee *tracee, const SpoolGraph *record);

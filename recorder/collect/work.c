@@ -50,7 +50,37 @@ static Id form_of(Tracee *tracee, struct KnownForm *known)
 static void add_op(Tracee *tracee, int64_t start_ns, int64_t end_ns, Id form, Id call)
 {
     Op op = {tracee_time(tracee, start_ns), tracee_time(tracee, MAX(end_ns, start_ns)), form, call};
-    TABLE_ADD(tracee->trace->ops, op);
+    if (tracee->trace->op_forms.rows[form].direction == DIRECTION_HOST)
+        ARRAY_PUSH(tracee->recording->host_copies, op);
+    else
+        TABLE_ADD(tracee->trace->ops, op);
+}
+
+/* CUPTI's record of a host-to-host copy includes the wait for its stream, which would pass for
+ * overlap. Once all work is known, each starts where the work ahead of it ended. */
+void work_add_host_copies(Recording *recording)
+{
+    Trace *trace = recording->trace;
+    Id last_other = trace->ops.count;
+    if (recording->host_copies.count == 0)
+        return;
+    for (size_t i = 0; i < recording->host_copies.count; i++)
+        TABLE_ADD(trace->ops, recording->host_copies.items[i]);
+    SortItem *ends = memory_zeroed(trace->ops.count, sizeof *ends);
+    TABLE_EACH (op, trace->ops)
+        ends[op - 1] = (SortItem){trace->ops.rows[op].end_ns, op};
+    sort_items(ends, trace->ops.count);
+
+    int64_t *drained_ns = memory_zeroed((size_t)trace->streams.count + 1, sizeof *drained_ns);
+    for (size_t i = 0; i < trace->ops.count; i++) {
+        Op *op = &trace->ops.rows[ends[i].id];
+        Id stream = trace->op_forms.rows[op->form].stream;
+        if (ends[i].id > last_other)
+            op->start_ns = MAX(op->start_ns, drained_ns[stream]);
+        drained_ns[stream] = op->end_ns;
+    }
+    free(drained_ns);
+    free(ends);
 }
 
 static void take_op(Tracee *tracee, const SpoolOp *record, Id call)
