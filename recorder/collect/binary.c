@@ -27,6 +27,7 @@ struct Binary {
     char *path;
     uint8_t build_id[sizeof((SpoolModule *)0)->build_id];
     bool opened;
+    bool rebuilt;
     Dwfl *dwfl;
     Dwfl_Module *module; /* NULL if the file cannot be used */
     /* libdw searches symbols one by one, and misses units that clang wrote. */
@@ -81,8 +82,7 @@ static Dwfl_Module *module_of(Binary *binary)
     if (module && memcmp(binary->build_id, no_id, sizeof no_id) != 0 &&
         (dwfl_module_build_id(module, &id, &where) < (int)sizeof no_id ||
          memcmp(id, binary->build_id, sizeof no_id) != 0)) {
-        trace_note(binary->trace, "%s was rebuilt after it ran, so its calls have no source lines.",
-                   text_base_name(binary->path));
+        binary->rebuilt = true;
         return NULL;
     }
     return binary->module = module;
@@ -282,6 +282,9 @@ void binary_locate(Binary *binary, uint64_t address, bool with_lines, Places *pl
 {
     if (module_of(binary) && with_lines && locate_lines(binary, address, places))
         return;
+    if (binary->rebuilt && with_lines)
+        trace_note(binary->trace, "%s was rebuilt after it ran, so its calls have no source lines.",
+                   text_base_name(binary->path));
     const char *symbol = binary->module ? find_symbol(binary, address) : NULL;
     ARRAY_PUSH(*places, (Place){.function = symbol ? demangle_name(binary->trace, symbol) : 0});
 }

@@ -16,7 +16,7 @@ void losses_note_process(Trace *trace, const SpoolReader *reader, const SpoolCon
                    "the program ran on. "
                    "Set TMPDIR to a local disk with more room.",
                    file->pid, strerror((int)file->failure));
-    } else if (file->traces_cuda && !file->ended && !control->closed_ns) {
+    } else if (file->traces_cuda && !file->ended && !control_closed_early(control)) {
         info->cut_short = true;
         trace_note(trace,
                    "Process %u was killed, crashed or is still running, so its last moments may be "
@@ -80,7 +80,7 @@ void losses_note_work(Trace *trace, const SpoolControl *control, uint64_t untime
     if (missing)
         trace_note(trace, "The trace has the calls of %s GPU operations, but not their times: %s.",
                    units_count(missing).text,
-                   trace_info(trace)->cut_short || control->closed_ns
+                   trace_info(trace)->cut_short || control_closed_early(control)
                        ? "CUPTI had not delivered them by the end"
                        : "they had not finished when the process ended, or a profiler inside the "
                          "program took CUPTI's records");

@@ -20,7 +20,8 @@ typedef struct {
     uint64_t trigger_range;    /* the text key of the NVTX range that opens it */
     uint32_t trigger;
     _Atomic uint32_t failure; /* the errno that kept some process from making its file */
-    char program[64];
+    char program[60];
+    uint32_t outlived; /* the window was closed only because the program had ended */
 } SpoolControl;
 
 /* Maps the control file of the spool in `folder`, making it first if `create`. Returns NULL and
@@ -38,6 +39,11 @@ static inline bool control_covers(const SpoolControl *control, int64_t time_ns)
 {
     int64_t opened_ns = control->opened_ns, closed_ns = control->closed_ns;
     return opened_ns && time_ns >= opened_ns && (!closed_ns || time_ns < closed_ns);
+}
+
+static inline bool control_closed_early(const SpoolControl *control)
+{
+    return control->closed_ns && !control->outlived;
 }
 
 /* Each returns whether this call did it. */

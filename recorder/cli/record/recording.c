@@ -226,7 +226,8 @@ int recording_run(const RecordRequest *request, Error *err)
         complete = conclude(&run, err);
     }
     if (run.collector) {
-        control_close_window(run.folder.control); /* for any process that outlives the program */
+        /* For any process that outlives the program. */
+        run.folder.control->outlived = control_close_window(run.folder.control);
         collector_close(run.collector);
     }
     destination_close(&run.destination, has_rows(&run.trace));
