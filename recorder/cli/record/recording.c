@@ -13,6 +13,7 @@
 #include "cli/record/child.h"
 #include "cli/record/destination.h"
 #include "cli/record/folder.h"
+#include "cli/record/room.h"
 #include "cli/record/silence.h"
 #include "cli/report/report.h"
 #include "cli/terminal.h"
@@ -29,6 +30,7 @@ typedef struct {
     Collector *collector;
     uint64_t committed_rows;
     bool write_failed;
+    bool stopped_early;
 } Run;
 
 /* A Python program is named after its script. Arguments stay out of the trace, this name too. */
@@ -97,15 +99,17 @@ static void follow(Run *run)
     const RecordRequest *request = run->request;
     SpoolControl *control = run->folder.control;
     int64_t clock_gap_ns = spool_now_ns() - units_now_ns();
+    Room room = room_measure(run->folder.path, run->destination.path.bytes);
     while (child_runs(&run->child, steer_window(request, control))) {
         collector_drain(run->collector);
         Error cause;
-        if (!run->write_failed && !commit(run, &cause)) {
-            run->write_failed = true;
-            if (control_close_window(control))
-                trace_note(&run->trace, "Recording stopped early, since the trace could not be "
-                                        "written; the program ran on.");
-            trace_info(&run->trace)->cut_short = true;
+        run->write_failed = run->write_failed || !commit(run, &cause);
+        const char *shortage = run->write_failed ? "the trace could not be written"
+                                                 : room_shortage(&room, &run->trace);
+        if (shortage && control_close_window(control)) {
+            run->stopped_early = true;
+            trace_note(&run->trace, "Recording stopped early, since %s; the program ran on.",
+                       shortage);
         }
         if (request->max_size_bytes &&
             destination_size_bytes(&run->destination) >= request->max_size_bytes &&
@@ -153,7 +157,7 @@ static bool conclude(Run *run, Error *err)
                         collector_saw_cuda(run->collector), err);
         return true;
     }
-    trace_info(trace)->cut_short |= run->write_failed;
+    trace_info(trace)->cut_short |= run->stopped_early;
     if (WIFSIGNALED(run->child.wait_status)) {
         trace_info(trace)->cut_short = true;
         trace_note(trace, "The program was ended by signal %d (%s).",
