@@ -26,10 +26,13 @@ include(Helpers)
 add_compile_definitions(_GNU_SOURCE STREAMSCOPE_VERSION="${PROJECT_VERSION}")
 set(warnings -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
   -Wmissing-prototypes -Wvla)
+set(cuda_warnings -Xcompiler=-Wall)
 if(STREAMSCOPE_WERROR)
   list(APPEND warnings -Werror)
+  list(APPEND cuda_warnings --Werror=all-warnings -Xcompiler=-Werror)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_warnings}>"
   "$<$<COMPILE_LANGUAGE:C>:-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.>")
 
 set(HAVE_CUDA OFF)

@@ -28,6 +28,7 @@ foreach(compiler gcc clang)
     endif()
   endforeach()
 endforeach()
+add_library(checked_programs OBJECT programs.c) # for the warnings and the linter
 add_custom_target(callback_programs DEPENDS ${libraries})
 add_dependencies(test_callback_data callback_programs)
 add_project_test(watch/callback_data test_callback_data ${libraries})
