@@ -347,6 +347,23 @@ static bool start_video(const Options *options, Error *err)
     return true;
 }
 
+/* Three streams, with a barrier across them. */
+static void set_icon(SDL_Window *window)
+{
+    enum { SIDE_PX = 64 };
+    uint32_t pixels[SIDE_PX * SIDE_PX] = {0};
+    Canvas canvas = {pixels, SIDE_PX, SIDE_PX, SIDE_PX, {0, 0, SIDE_PX, SIDE_PX}};
+    canvas_rounded(&canvas, canvas.clip, 12, theme_dark.panel);
+    for (int i = 0; i < 3; i++)
+        canvas_rounded(&canvas, (Rect){i == 0 ? 7 : 37, 11 + 15 * i, 20, 12}, 2,
+                       theme_dark.styles[i == 2 ? STYLE_PAGEABLE : STYLE_KERNEL]);
+    canvas_fill(&canvas, (Rect){30, 7, 4, 50}, theme_dark.styles[STYLE_BARRIER]);
+    SDL_Surface *icon = SDL_CreateRGBSurfaceWithFormatFrom(pixels, SIDE_PX, SIDE_PX, 32,
+                                                           4 * SIDE_PX, SDL_PIXELFORMAT_ARGB8888);
+    SDL_SetWindowIcon(window, icon);
+    SDL_FreeSurface(icon);
+}
+
 static bool create(Window *window, const Options *options, Error *err)
 {
     App *app = window->app;
@@ -362,6 +379,7 @@ static bool create(Window *window, const Options *options, Error *err)
                                       SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
     if (!window->window)
         return error_set(err, "cannot open a window: %s; try --png", SDL_GetError());
+    set_icon(window->window);
     SDL_SetWindowMinimumSize(window->window, LEAST_WIDTH_PX, LEAST_HEIGHT_PX);
     return true;
 }

@@ -129,7 +129,7 @@ TEST(a_barrier_marks_the_stream_that_it_held_up_and_no_other)
     int x = x_of(2017 * US);
     Rect held = stream_rect(SECOND), loose = stream_rect(LOOSE);
     assert_true(count_red(held.y + 1, x - 3, x + 3) >= 2);
-    assert_true(count_red(held.y + held.h / 2, x_of(100 * US), x_of(1900 * US)) > 50);
+    assert_true(count_red(held.y + held.h / 4, x_of(100 * US), x_of(1900 * US)) > 50);
     for (int y = loose.y; y < rect_bottom(loose); y++)
         assert_int_equal(count_red(y, app.layout.plot.x, WIDTH_PX), 0);
 }
@@ -357,7 +357,7 @@ TEST(each_key_has_one_command_and_the_manual_lists_it)
 
 static void act_at_random(uint64_t *seed)
 {
-    size_t count = 0;
+    size_t count = 1;
     while (commands[count].name)
         count++;
     input_move(&app, (int)random_below(seed, WIDTH_PX), (int)random_below(seed, HEIGHT_PX));

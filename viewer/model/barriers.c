@@ -6,46 +6,55 @@ static bool is_barrier(const Results *results, Id finding)
     return finding && !row->minor && row->rule == RULE_DEFAULT_STREAM_BARRIER;
 }
 
-static void add_time(Timeline *timeline, const Instance *instance, Span span)
+static void add_time(Timeline *timeline, Id stream, Span span)
+{
+    Barriers *barriers = &timeline->barriers[stream];
+    Id id = TABLE_ADD(barriers->times, span);
+    ARRAY_PUSH(barriers->track.ids, id);
+}
+
+static void add_op(Timeline *timeline, Id op, bool *added)
 {
     const Trace *trace = &timeline->trace;
-    Barriers *barriers =
-        &timeline->barriers[instance->op ? trace_op_form(trace, instance->op)->stream
-                                         : trace_call_form(trace, instance->call)->stream];
-    Track *track = finding_is_hidden(&trace->results.findings.rows[instance->finding])
-                       ? &barriers->hidden
-                       : &barriers->felt;
-    Id id = TABLE_ADD(barriers->times, span);
-    ARRAY_PUSH(track->ids, id);
+    Id stream = trace_op_form(trace, op)->stream;
+    if (!op || added[op] || trace->streams.rows[stream].kind != STREAM_LEGACY)
+        return;
+    added[op] = true;
+    add_time(timeline, stream, timeline_span(timeline, item_of(op, 0)));
 }
 
 /* A barrier stands while its operation runs. An event record has none: it stands where the waits
- * for it end or, if nothing was queued behind it, at its call. */
+ * for it end. Instances may be only a sample, so the waits name the rest. */
 static void find_times(Timeline *timeline)
 {
     const Trace *trace = &timeline->trace;
     const Results *results = &trace->results;
-    bool has_records = false;
+    bool *added = memory_zeroed((size_t)trace->ops.count + 1, sizeof *added);
     Map awaited = {0};
-    TABLE_EACH (id, results->instances)
-        has_records |= !results->instances.rows[id].op &&
-                       is_barrier(results, results->instances.rows[id].finding);
-    for (Id id = 1; has_records && id <= results->waits.count; id++) {
+    TABLE_EACH (id, results->waits) {
         const Wait *wait = &results->waits.rows[id];
-        if (wait->blocker_call && !map_get(&awaited, wait->blocker_call))
+        if (!is_barrier(results, wait->finding))
+            continue;
+        if (wait->blocker_call) {
             map_put(&awaited, wait->blocker_call, id);
+            add_time(timeline, trace_call_form(trace, wait->blocker_call)->stream,
+                     (Span){wait->end_ns, wait->end_ns});
+        }
+        add_op(timeline, wait->op, added);
+        add_op(timeline, wait->blocker_op, added);
     }
     TABLE_EACH (id, results->instances) {
         const Instance *instance = &results->instances.rows[id];
         if (!is_barrier(results, instance->finding))
             continue;
+        add_op(timeline, instance->op, added);
         Id wait = instance->op ? 0 : (Id)map_get(&awaited, instance->call);
         int64_t end_ns = results->waits.rows[wait].end_ns;
-        add_time(timeline, instance,
-                 wait ? (Span){end_ns, end_ns}
-                      : timeline_span(timeline, item_of(instance->op, instance->call)));
+        if (wait)
+            timeline->moments[id] = (Span){end_ns, end_ns};
     }
     map_free(&awaited);
+    free(added);
 }
 
 static uint64_t context_of(const Stream *stream)
@@ -61,9 +70,7 @@ void barriers_build(Timeline *timeline)
     Map by_context = {0};
     for (Id stream = 0; stream <= trace->streams.count; stream++) {
         Barriers *barriers = &timeline->barriers[stream];
-        SpanTable table = SPAN_TABLE(barriers->times, .style = STYLE_BARRIER);
-        track_sort_and_index(&barriers->felt, table);
-        track_sort_and_index(&barriers->hidden, table);
+        track_sort_and_index(&barriers->track, SPAN_TABLE(barriers->times, .style = STYLE_BARRIER));
         if (barriers->times.count)
             map_put(&by_context, context_of(&trace->streams.rows[stream]), (uintptr_t)barriers);
     }
@@ -81,8 +88,7 @@ void barriers_free(Timeline *timeline)
 {
     for (Id stream = 0; stream <= timeline->trace.streams.count; stream++) {
         free(timeline->barriers[stream].times.rows);
-        track_free(&timeline->barriers[stream].felt);
-        track_free(&timeline->barriers[stream].hidden);
+        track_free(&timeline->barriers[stream].track);
     }
     free(timeline->barriers);
 }

@@ -7,7 +7,7 @@
 #include "trace/labels.h"
 #include "trace/names.h"
 
-enum { EXCERPT_LINES = 2, STACK_LIMIT = 64, WAITS_TOLD = 4, TOTALS_TOLD = 8 };
+enum { EXCERPT_LINES = 2, STACK_LIMIT = 64, WAITS_TOLD = 4, TOTALS_TOLD = 8, LIMITING_PART = 4 };
 
 static const char *const rule_titles[] = {
     [RULE_DEFAULT_STREAM_BARRIER] = "Default-stream barrier",
@@ -112,31 +112,25 @@ void describe_wait(Text *text, const Timeline *timeline, const Wait *wait)
     } else if (blocker.kind) {
         text_add(text, " for ");
         add_mention(text, timeline, blocker);
+    } else if (wait->op && wait->cause == CAUSE_PAGEABLE_COPY) {
+        text_add(text, " for the driver to stage pageable memory");
     }
     text_add(text, ".");
-}
-
-static size_t count_lanes(const Timeline *timeline, LaneKind kind)
-{
-    size_t count = 0;
-    TABLE_EACH (lane, timeline->lanes)
-        count += timeline->lanes.rows[lane].kind == kind;
-    return count;
 }
 
 void describe_overlap(Text *text, const Timeline *timeline)
 {
     const Trace *trace = &timeline->trace;
-    size_t streams = count_lanes(timeline, LANE_STREAM);
-    if (streams == 0 || trace->summary.overview.count == 0) {
-        text_add(text, streams ? "" : "This trace has no GPU work.");
+    if (trace->ops.count == 0 || trace->summary.overview.count == 0) {
+        text_add(text, trace->ops.count ? "" : "This trace has no GPU work.");
         return;
     }
     const Overview *overview = &trace->summary.overview.rows[1];
+    uint32_t streams = overview->stream_count;
     int64_t span_ns = overview->end_ns - overview->start_ns;
     text_printf(text, "GPU work ran for %s on %s stream%s, ", units_duration(span_ns).text,
-                units_count(streams).text, streams == 1 ? "" : "s");
-    if (streams == 1)
+                units_count(streams).text, names_plural(streams));
+    if (streams <= 1)
         text_printf(text, "busy %s of the time.", names_share(overview->busy_ns, span_ns).text);
     else if (overview->overlap_ns == 0)
         text_add(text, "never two at once.");
@@ -181,7 +175,8 @@ static void tell_waits(Sheet *sheet, const Timeline *timeline, const Links *link
         if (!held.kind)
             continue;
         text_clear(&text);
-        text_printf(&text, "For %s it held up", units_duration(wait->end_ns - wait->start_ns).text);
+        text_printf(&text, "For %s it %s", units_duration(wait->end_ns - wait->start_ns).text,
+                    wait->op ? "held up" : "blocked the host in");
         add_linked(sheet, timeline, text.bytes, held, finding_style(results, wait->finding));
         told++;
     }
@@ -195,10 +190,14 @@ static void tell_story(Sheet *sheet, const Timeline *timeline, Item item, const 
     Line *title = sheet_add(sheet, LINE_TITLE, NULL, "%s", timeline_short_name(timeline, item));
     title->style = timeline_style(timeline, item);
     if (links->finding && rule_is_hazard(finding->rule))
-        sheet_add(sheet, LINE_SENTENCE, NULL, "Part of finding %u, a %shazard: %s.", links->finding,
-                  finding->confidence == CONFIDENCE_POSSIBLE ? "possible " : "",
-                  rule_labels[finding->rule])
+        sheet_add(sheet, LINE_SENTENCE, NULL, "%s: finding %u, a %shazard.",
+                  describe_rule(finding->rule), links->finding,
+                  finding->confidence == CONFIDENCE_POSSIBLE ? "possible " : "")
             ->style = STYLE_HAZARD;
+    const CallForm *call = trace_call_form(trace, item.kind == ITEM_CALL ? item.id : 0);
+    if (call->result)
+        sheet_add(sheet, LINE_SENTENCE, NULL, "Returned %s (%u).",
+                  trace_text(trace, call->result_name), call->result);
     if (links->partner.kind)
         add_linked(sheet, timeline, "The other side is", links->partner, STYLE_HAZARD);
     tell_waits(sheet, timeline, links);
@@ -249,13 +248,16 @@ static void add_op_facts(Sheet *sheet, const OpForm *form, int64_t duration_ns)
 static void add_call_facts(Sheet *sheet, const Trace *trace, const CallForm *form)
 {
     sheet_add(sheet, LINE_FACT, "Thread", "%" PRId64, trace->threads.rows[form->thread].tid);
-    if (form->result)
-        sheet_add(sheet, LINE_FACT, "Result", "%s (%u)", trace_text(trace, form->result_name),
-                  form->result);
     if (form->repeats)
         sheet_add(sheet, LINE_FACT, "Polled", "%s times", units_count(form->repeats + 1ULL).text);
     if (form->event)
         sheet_add(sheet, LINE_FACT, "Event", "%u", form->event);
+}
+
+static void add_range_facts(Sheet *sheet, const Trace *trace, const Range *range)
+{
+    sheet_add(sheet, LINE_FACT, "Kind", "%s", range_kind_labels[range->kind]);
+    sheet_add(sheet, LINE_FACT, "Thread", "%" PRId64, trace->threads.rows[range->thread].tid);
 }
 
 static void add_facts(Sheet *sheet, const Timeline *timeline, Item item)
@@ -275,8 +277,7 @@ static void add_facts(Sheet *sheet, const Timeline *timeline, Item item)
     else if (item.kind == ITEM_CALL)
         add_call_facts(sheet, trace, trace_call_form(trace, item.id));
     else if (item.kind == ITEM_RANGE)
-        sheet_add(sheet, LINE_FACT, "Kind", "%s",
-                  range_kind_labels[trace->ranges.rows[item.id].kind]);
+        add_range_facts(sheet, trace, &trace->ranges.rows[item.id]);
     else
         sheet_add(sheet, LINE_FACT, "Address", "0x%" PRIx64, trace->faults.rows[item.id].address);
     if (item.kind == ITEM_OP || item.kind == ITEM_CALL)
@@ -328,6 +329,15 @@ static void add_source(Sheet *sheet, const Trace *trace, Id site)
     text_free(&text);
 }
 
+/* What nvcc puts between a launch and the runtime. */
+static bool is_stub(const char *function, const char *place)
+{
+    return text_starts_with(function, "__cuda") || text_starts_with(function, "__device_stub") ||
+           text_starts_with(function, "__wrapper__device_stub") ||
+           text_starts_with(place, "tmpxft_");
+}
+
+/* Up to main(). A run of frames with no name in one module is one line. */
 static void add_stack(Sheet *sheet, const Trace *trace, Id frame)
 {
     sheet->section = SECTION_SOURCE;
@@ -335,15 +345,19 @@ static void add_stack(Sheet *sheet, const Trace *trace, Id frame)
         sheet_add(sheet, LINE_HEADING, NULL, "Call stack");
     Text name = {0};
     for (int depth = 0; frame && depth < STACK_LIMIT; depth++) {
-        const Frame *row = &trace->frames.rows[frame];
-        text_clear(&name);
-        names_add_short(&name, row->function ? trace_text(trace, row->function) : "?");
+        const Frame *row = &trace->frames.rows[frame], *caller = &trace->frames.rows[row->caller];
+        const char *function = trace_text(trace, row->function);
         const char *place = text_base_name(trace_text(trace, row->file ? row->file : row->module));
+        frame = strcmp(function, "main") == 0 ? 0 : row->caller;
+        if (is_stub(function, place) ||
+            (frame && !row->function && !caller->function && row->module == caller->module))
+            continue;
+        text_clear(&name);
+        names_add_short(&name, row->function ? function : "…");
         if (row->file)
             sheet_add(sheet, LINE_FACT, text_string(&name), "%s:%u", place, row->line);
         else
             sheet_add(sheet, LINE_FACT, text_string(&name), "%s", place);
-        frame = row->caller;
     }
     text_free(&name);
 }
@@ -401,21 +415,57 @@ static void add_totals(Sheet *sheet, const Timeline *timeline)
     }
 }
 
-void describe_trace(Sheet *sheet, const Timeline *timeline)
+const char *describe_damage(const Timeline *timeline)
+{
+    const Info *info = trace_info(&timeline->trace);
+    return info->cut_short      ? "The trace is cut short."
+           : info->lost_records ? "The trace lost records."
+                                : NULL;
+}
+
+/* The verdict is on what limits the program apart from its mistakes, which misleads while they
+ * take much of its time. */
+static void add_verdict(Sheet *sheet, const Timeline *timeline)
 {
     const Trace *trace = &timeline->trace;
     const Overview *overview = &trace->summary.overview.rows[trace->summary.overview.count];
-    bool incomplete = trace_info(trace)->cut_short || trace_info(trace)->lost_records;
-    sheet_add(sheet, LINE_TITLE, NULL, "Summary");
-    if (overview->verdict)
+    int64_t span_ns = overview->end_ns - overview->start_ns;
+    int64_t mistakes_ns = 0;
+    for (size_t i = 0; i < timeline->listed.count; i++) {
+        const Finding *finding = &trace->results.findings.rows[timeline->listed.items[i]];
+        if (finding->rule != RULE_LAUNCH_BOUND)
+            mistakes_ns = MIN(mistakes_ns + MAX(finding->contribution_ns, 0), span_ns);
+    }
+    if (mistakes_ns > span_ns / LIMITING_PART)
+        sheet_add(sheet, LINE_SENTENCE, NULL, "The findings account for %s of the span.",
+                  names_share(mistakes_ns, span_ns).text);
+    else if (overview->verdict)
         sheet_add(sheet, LINE_SENTENCE, NULL, "%s", trace_text(trace, overview->verdict));
     if (overview->advice && timeline->listed.count == 0)
         sheet_add(sheet, LINE_SENTENCE, NULL, "Try: %s", trace_text(trace, overview->advice));
-    sheet_add(sheet, LINE_REMARK, NULL, "Click an operation to see why it started when it did.");
+}
+
+static void add_notes(Sheet *sheet, const Trace *trace, LineKind kind)
+{
     TABLE_EACH (note, trace->notes)
-        sheet_add(sheet, incomplete ? LINE_SENTENCE : LINE_REMARK, NULL, "%s",
-                  trace_text(trace, trace->notes.rows[note].text))
-            ->style = STYLE_SLOWDOWN;
+        sheet_add(sheet, kind, NULL, "%s", trace_text(trace, trace->notes.rows[note].text))->style =
+            STYLE_SLOWDOWN;
+}
+
+void describe_trace(Sheet *sheet, const Timeline *timeline)
+{
+    sheet_add(sheet, LINE_TITLE, NULL, "Summary");
+    if (describe_damage(timeline))
+        add_notes(sheet, &timeline->trace, LINE_SENTENCE);
+    add_verdict(sheet, timeline);
+    if (span_length(timeline->opening) < span_length(timeline->span))
+        sheet_add(sheet, LINE_REMARK, NULL,
+                  "The first view leaves out a little work at start-up or exit. Press 0 for all.");
+    if (timeline->trace.ops.count)
+        sheet_add(sheet, LINE_REMARK, NULL,
+                  "Click an operation to see why it started when it did.");
+    if (!describe_damage(timeline))
+        add_notes(sheet, &timeline->trace, LINE_REMARK);
     add_trace_facts(sheet, timeline);
     add_totals(sheet, timeline);
 }

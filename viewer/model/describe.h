@@ -19,6 +19,9 @@ void describe_wait(Text *text, const Timeline *timeline, const Wait *wait);
 /* "GPU work ran for 32.1 ms on 5 streams, never two at once." */
 void describe_overlap(Text *text, const Timeline *timeline);
 
+/* "The trace is cut short.", or NULL if it is whole. */
+const char *describe_damage(const Timeline *timeline);
+
 /* The facts, story and source of one item. */
 void describe_item(Sheet *sheet, const Timeline *timeline, Item item, const Links *links);
 

@@ -25,6 +25,7 @@ static Id owner_count(const Trace *trace, LaneKind kind)
     switch (kind) {
     case LANE_PROCESS:
     case LANE_FAULTS:
+    case LANE_DRIVER:
         return trace->processes.count + 1;
     case LANE_DEVICE:
         return trace->devices.count + 1;
@@ -72,6 +73,17 @@ static void place_op(const Builder *builder, Id op, Span span)
         place(&builder->drafts[LANE_CALLBACKS][form->thread], op, span, LANE_ROW_LIMIT);
 }
 
+static void place_range(const Builder *builder, Id id, Span span)
+{
+    const Trace *trace = &builder->timeline->trace;
+    const Range *range = &trace->ranges.rows[id];
+    if (range_is_drivers(range))
+        place(&builder->drafts[LANE_DRIVER][trace->threads.rows[range->thread].process], id, span,
+              1);
+    else
+        place(&builder->drafts[LANE_RANGES][range->thread], id, span, LANE_ROW_LIMIT);
+}
+
 static void place_all(const Builder *builder, ItemKind kind, Id count)
 {
     const Trace *trace = &builder->timeline->trace;
@@ -86,8 +98,7 @@ static void place_all(const Builder *builder, ItemKind kind, Id count)
             place(&builder->drafts[LANE_THREAD][trace_call_form(trace, id)->thread], id, span,
                   LANE_ROW_LIMIT);
         else if (kind == ITEM_RANGE)
-            place(&builder->drafts[LANE_RANGES][trace->ranges.rows[id].thread], id, span,
-                  LANE_ROW_LIMIT);
+            place_range(builder, id, span);
         else
             place(&builder->drafts[LANE_FAULTS][trace->faults.rows[id].process], id, span, 1);
     }
@@ -135,6 +146,8 @@ static void mark_findings(const Builder *builder)
         if (wait->op ? listed : wait->call && (listed || wait->cause == CAUSE_PAGEABLE_COPY)) {
             Lane *lane = lane_for(builder, wait->op, wait->call);
             ARRAY_PUSH(lane->lost.ids, id);
+            if (wait->op || styles[wait->finding] != STYLE_PAGEABLE) /* that one is not hatched */
+                timeline->styles_lost |= 1U << styles[wait->finding];
         }
     }
     TABLE_EACH (id, results->instances) {
@@ -167,6 +180,7 @@ static void *build_host_side(void *context)
     place_all(builder, ITEM_FAULT, trace->faults.count);
     index_rows(builder, LANE_THREAD, ITEM_CALL);
     index_rows(builder, LANE_RANGES, ITEM_RANGE);
+    index_rows(builder, LANE_DRIVER, ITEM_RANGE);
     index_rows(builder, LANE_FAULTS, ITEM_FAULT);
     mark_findings(builder);
     return NULL;
@@ -190,7 +204,9 @@ static void name_stream(Timeline *timeline, Draft *draft)
     const Trace *trace = &timeline->trace;
     Lane *lane = &draft->lane;
     const Stream *stream = &trace->streams.rows[lane->owner];
-    lane->title = !lane->owner ? "unknown stream"
+    bool migrates = trace_op_form(trace, lane->rows.items[0].ids.items[0])->migration;
+    lane->title = migrates       ? "page migrations"
+                  : !lane->owner ? "unknown stream"
                   : stream->kind == STREAM_LEGACY
                       ? "default stream"
                       : keep_printf(&timeline->arena, "stream %u", stream->number);
@@ -199,16 +215,18 @@ static void name_stream(Timeline *timeline, Draft *draft)
             keep_printf(&timeline->arena, "%s %s", lane->title, trace_text(trace, stream->name));
     lane->subtitle = stream->kind == STREAM_UNKNOWN ? "" : stream_kind_labels[stream->kind];
     set_order(draft, trace_stream_process(trace, lane->owner), 1, stream->device,
-              stream->kind == STREAM_LEGACY ? 1 : (int64_t)stream->number + 2);
+              migrates                        ? INT64_MAX
+              : stream->kind == STREAM_LEGACY ? 1
+                                              : (int64_t)stream->number + 2);
 }
 
-static bool has_own_ranges(const Trace *trace, const Lane *lane)
+/* PyTorch calls its threads "thread 123 (name)". */
+static const char *thread_name(Timeline *timeline, const Thread *thread)
 {
-    for (size_t row = 0; row < lane->rows.count; row++)
-        for (size_t i = 0; i < lane->rows.items[row].ids.count; i++)
-            if (trace->ranges.rows[lane->rows.items[row].ids.items[i]].kind <= RANGE_OPERATOR)
-                return true;
-    return false;
+    const char *name = trace_text(&timeline->trace, thread->name), *inner = strstr(name, " (");
+    if (text_starts_with(name, "thread ") && inner && text_ends_with(inner, ")"))
+        return keep_printf(&timeline->arena, "%.*s", (int)strlen(inner) - 3, inner + 2);
+    return *name ? name : "host";
 }
 
 static void name_thread(const Builder *builder, Draft *draft)
@@ -216,29 +234,18 @@ static void name_thread(const Builder *builder, Draft *draft)
     Timeline *timeline = builder->timeline;
     Lane *lane = &draft->lane;
     const Thread *thread = &timeline->trace.threads.rows[lane->owner];
-    const char *tid = keep_printf(&timeline->arena, "thread %" PRId64, thread->tid);
-    bool under_calls = builder->drafts[LANE_THREAD][lane->owner].lane.rows.count > 0;
-    lane->incidental = lane->kind == LANE_RANGES && !has_own_ranges(&timeline->trace, lane);
-    const char *name = trace_text(&timeline->trace, thread->name);
-    if (text_starts_with(name, tid) && text_starts_with(name + strlen(tid), " (") &&
-        text_ends_with(name, ")")) /* as PyTorch names them */
-        name = keep_printf(&timeline->arena, "%.*s", (int)(strlen(name) - strlen(tid) - 3),
-                           name + strlen(tid) + 2);
-    lane->title = lane->incidental                           ? "driver, tracer"
-                  : lane->kind == LANE_CALLBACKS             ? "callback thread"
-                  : lane->kind == LANE_RANGES && under_calls ? "ranges"
-                                                             : tid;
-    lane->subtitle = lane->kind == LANE_CALLBACKS ? tid + strlen("thread ")
-                     : lane->kind == LANE_RANGES  ? under_calls        ? ""
-                                                    : lane->incidental ? tid
-                                                                       : "ranges"
-                     : *name                      ? name
-                                                  : "host";
-    set_order(draft, thread->process,
-              lane->kind == LANE_CALLBACKS ? 3
-              : under_calls                ? 4
-                                           : 5,
-              lane->owner, lane->kind);
+    bool has_calls = builder->drafts[LANE_THREAD][lane->owner].lane.rows.count > 0;
+    lane->title = keep_printf(&timeline->arena, "thread %" PRId64, thread->tid);
+    lane->subtitle = lane->kind == LANE_RANGES ? "ranges" : thread_name(timeline, thread);
+    set_order(draft, thread->process, has_calls ? 4 : 5, lane->owner, lane->kind);
+    if (lane->kind == LANE_CALLBACKS) {
+        lane->subtitle = lane->title + strlen("thread ");
+        lane->title = "callback thread";
+        draft->order[1] = 3;
+    } else if (lane->kind == LANE_RANGES && has_calls) {
+        lane->title = "ranges";
+        lane->subtitle = "";
+    }
 }
 
 static void name_lane(const Builder *builder, Draft *draft)
@@ -264,6 +271,10 @@ static void name_lane(const Builder *builder, Draft *draft)
         lane->title = "page faults";
         lane->subtitle = "managed";
         set_order(draft, lane->owner, 2, 0, 0);
+    } else if (lane->kind == LANE_DRIVER) {
+        lane->title = "driver and tracer";
+        lane->subtitle = "";
+        set_order(draft, lane->owner, 6, 0, 0);
     } else {
         name_thread(builder, draft);
     }

@@ -31,7 +31,7 @@ Spotlight spotlight_search(const Timeline *timeline, const char *wanted, Progres
         matches[text] = strcasestr(trace_text(trace, text), wanted);
     TABLE_EACH (id, timeline->lanes) {
         const Lane *lane = &timeline->lanes.rows[id];
-        if (lane->kind != LANE_STREAM && lane->kind != LANE_THREAD && lane->kind != LANE_RANGES)
+        if (lane->kind != LANE_STREAM && lane->items != ITEM_CALL && lane->items != ITEM_RANGE)
             continue;
         for (size_t row = 0; row < lane->rows.count && progress_advance(progress, 0); row++) {
             const Track *all = &lane->rows.items[row];

@@ -5,15 +5,17 @@
 #include "model/barriers.h"
 #include "model/keep.h"
 #include "model/lanes.h"
+#include "model/work.h"
 #include "trace/names.h"
 
-enum { WORK_COLUMNS = 1000, QUOTED_FINDINGS = 100 };
+enum { QUOTED_FINDINGS = 100 };
 
 static Style op_style(const Trace *trace, const OpForm *form)
 {
     switch (form->kind) {
     case OP_COPY:
-        return form->src_memory == MEMORY_PAGEABLE || form->dst_memory == MEMORY_PAGEABLE
+        return (form->src_memory == MEMORY_PAGEABLE || form->dst_memory == MEMORY_PAGEABLE) &&
+                       form->direction != DIRECTION_HOST
                    ? STYLE_PAGEABLE
                    : STYLE_COPY;
     case OP_MEMSET:
@@ -108,6 +110,14 @@ static void shorten_names(Timeline *timeline)
     text_free(&text);
 }
 
+static void copy_moments(Timeline *timeline)
+{
+    const Results *results = &timeline->trace.results;
+    timeline->moments = memory_zeroed(results->instances.count + 1, sizeof(Span));
+    TABLE_EACH (id, results->instances)
+        timeline->moments[id] = spans_at(&SPAN_TABLE(results->instances, .style = STYLE_NONE), id);
+}
+
 static void index_findings(Timeline *timeline)
 {
     const Results *results = &timeline->trace.results;
@@ -116,8 +126,9 @@ static void index_findings(Timeline *timeline)
         ARRAY_PUSH(timeline->instances[results->instances.rows[instance].finding].ids, instance);
     TABLE_EACH (finding, results->findings) {
         Style style = timeline_rule_style(results->findings.rows[finding].rule);
-        track_sort_and_index(&timeline->instances[finding],
-                             SPAN_TABLE(results->instances, .style = style));
+        track_sort_and_index(
+            &timeline->instances[finding],
+            (SpanTable){(const char *)timeline->moments, sizeof(Span), .style = style});
         if (!results->findings.rows[finding].minor) {
             ARRAY_PUSH(timeline->listed, finding);
             timeline->styles_used |= 1U << style;
@@ -146,8 +157,7 @@ static void widen(Span *span, bool *any, const Track *track)
     if (track->ids.count == 0)
         return;
     Span more = track_extent(track);
-    *span =
-        *any ? (Span){MIN(span->start_ns, more.start_ns), MAX(span->end_ns, more.end_ns)} : more;
+    *span = *any ? span_join(*span, more) : more;
     *any = true;
 }
 
@@ -165,62 +175,6 @@ static void find_extents(Timeline *timeline)
     timeline->work = any_op ? timeline->span : timeline->extent;
 }
 
-/* Walks in from one end, past a twentieth of the work at most. Returns the column after the last
- * long silence on the way, or `from`. */
-static int skip_strays(const Column *columns, int from, int step, float total)
-{
-    int edge = from, silence = 0;
-    float passed = 0;
-    for (int x = from; x >= 0 && x < WORK_COLUMNS && passed < total / 20; x += step) {
-        if (columns[x].style && silence > WORK_COLUMNS / 8)
-            edge = x;
-        silence = columns[x].style ? 0 : silence + 1;
-        passed += columns[x].busy;
-    }
-    return edge;
-}
-
-/* Programs warm up with a memset or a kernel, then load modules or data for far longer than they
- * go on to compute. */
-static void find_work(Timeline *timeline)
-{
-    Span span = timeline->span;
-    if (span_length(span) < WORK_COLUMNS)
-        return;
-    Scale scale = {(double)span.start_ns, WORK_COLUMNS / (double)span_length(span), WORK_COLUMNS};
-    Scan scan = {0};
-    scan_begin(&scan, WORK_COLUMNS);
-    TABLE_EACH (id, timeline->lanes)
-        if (timeline->lanes.rows[id].kind == LANE_DEVICE)
-            scan_add(&scan, timeline->lanes.rows[id].rows.items, scale);
-    scan_flatten(&scan);
-    float total = 0;
-    for (int x = 0; x < WORK_COLUMNS; x++)
-        total += scan.columns.items[x].busy;
-    int first = skip_strays(scan.columns.items, 0, 1, total);
-    int last = skip_strays(scan.columns.items, WORK_COLUMNS - 1, -1, total);
-    scan_free(&scan);
-
-    /* From a little way into each silence, find the operations that border it. */
-    int64_t from_ns = span.start_ns + (int64_t)((first - 10) / scale.px_per_ns);
-    int64_t to_ns = span.start_ns + (int64_t)((last + 10) / scale.px_per_ns);
-    Span work = {span.end_ns, span.start_ns};
-    TABLE_EACH (id, timeline->lanes) {
-        const Lane *lane = &timeline->lanes.rows[id];
-        for (size_t row = 0; lane->kind == LANE_STREAM && row < lane->rows.count; row++) {
-            const Track *track = &lane->rows.items[row];
-            size_t begin = track_first_starting(track, from_ns);
-            size_t end = track_first_starting(track, to_ns);
-            if (begin < end) {
-                work.start_ns = MIN(work.start_ns, track_span(track, begin).start_ns);
-                work.end_ns = MAX(work.end_ns, track_span(track, end - 1).end_ns);
-            }
-        }
-    }
-    if (span_length(work) > 0)
-        timeline->work = work;
-}
-
 Timeline *timeline_build(Trace *trace, float sampling)
 {
     Timeline *timeline = memory_zeroed(1, sizeof *timeline);
@@ -230,11 +184,12 @@ Timeline *timeline_build(Trace *trace, float sampling)
     describe_tables(timeline);
     shorten_names(timeline);
     lanes_build(timeline);
+    copy_moments(timeline);
+    barriers_build(timeline);
     index_findings(timeline);
     quote_findings(timeline);
-    barriers_build(timeline);
     find_extents(timeline);
-    find_work(timeline);
+    work_find(timeline);
     return timeline;
 }
 
@@ -248,6 +203,7 @@ void timeline_free(Timeline *timeline)
     for (Id finding = 0; finding <= timeline->trace.results.findings.count; finding++)
         track_free(&timeline->instances[finding]);
     free(timeline->instances);
+    free(timeline->moments);
     free(timeline->listed.items);
     free(timeline->short_names);
     arena_free(&timeline->arena);
@@ -297,8 +253,12 @@ Id timeline_lane(const Timeline *timeline, Item item)
         return timeline->lane_of[LANE_STREAM][trace_op_form(trace, item.id)->stream];
     case ITEM_CALL:
         return timeline->lane_of[LANE_THREAD][trace_call_form(trace, item.id)->thread];
-    case ITEM_RANGE:
-        return timeline->lane_of[LANE_RANGES][trace->ranges.rows[item.id].thread];
+    case ITEM_RANGE: {
+        const Range *range = &trace->ranges.rows[item.id];
+        return range_is_drivers(range)
+                   ? timeline->lane_of[LANE_DRIVER][trace->threads.rows[range->thread].process]
+                   : timeline->lane_of[LANE_RANGES][range->thread];
+    }
     case ITEM_FAULT:
         return timeline->lane_of[LANE_FAULTS][trace->faults.rows[item.id].process];
     default:

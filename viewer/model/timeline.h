@@ -21,16 +21,14 @@ typedef enum {
     LANE_CALLBACKS,
     LANE_THREAD,
     LANE_RANGES,
+    LANE_DRIVER, /* what the driver and the tracer did in any thread of a process */
     LANE_KIND_COUNT,
 } LaneKind;
 
 /* When the barriers in one default stream stood. */
 typedef struct {
     TABLE(Span) times;
-    Track felt;
-    /* Those whose cost another mistake hides. They make nothing wait yet, but stand across every
-     * blocking stream all the same. */
-    Track hidden;
+    Track track;
 } Barriers;
 
 /* Spans that overlap go to further rows. Past this many they share the last. */
@@ -47,7 +45,6 @@ typedef struct {
     const Barriers *barriers; /* that order this stream; NULL if none */
     Track hazards;            /* items that are a side of a hazard */
     int64_t busy_ns;
-    bool incidental; /* it holds only what the driver or the tracer did */
     const char *title;
     const char *subtitle;
 } Lane;
@@ -58,14 +55,17 @@ typedef struct {
     size_t row_count;
     Id *lane_of[LANE_KIND_COUNT]; /* by owner; 0 if it has no such lane */
     SpanTable tables[ITEM_KIND_COUNT];
+    Span *moments;             /* by instance: when it showed on the GPU */
     Track *instances;          /* by finding */
     Barriers *barriers;        /* by stream */
     const char **source_lines; /* by finding: its line, or NULL if that cannot be shown */
     IdList listed;             /* the findings worth showing, most important first */
     const char **short_names;  /* by text; NULL unless it names an operation */
     uint32_t styles_used;      /* a bit for each */
+    uint32_t styles_lost;      /* the same for the time that operations and calls lost */
     Span span;                 /* of the operations */
     Span work;                 /* the same without stray operations at start-up and exit */
+    Span opening;              /* `work`, and any certain finding that shows only outside it */
     Span extent;               /* of everything */
     float sampling;            /* a preview holds one operation in this many; else 1 */
     Arena arena;
@@ -100,6 +100,11 @@ static inline Item item_of(Id op, Id call)
 static inline bool item_equal(Item a, Item b)
 {
     return a.kind == b.kind && a.id == b.id;
+}
+
+static inline bool range_is_drivers(const Range *range)
+{
+    return range->kind > RANGE_OPERATOR;
 }
 
 #define SPAN_TABLE(table, ...) \

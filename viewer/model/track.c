@@ -176,6 +176,12 @@ size_t track_first_ending(const Track *track, int64_t time_ns)
     return index;
 }
 
+bool track_has_any_in(const Track *track, Span span)
+{
+    size_t first = track_first_ending(track, span.start_ns);
+    return first < track->ids.count && track_span(track, first).start_ns <= span.end_ns;
+}
+
 size_t track_find(const Track *track, Id id)
 {
     if (track->ids.count == 0)

@@ -94,6 +94,11 @@ static inline int64_t span_length(Span span)
     return span.end_ns - span.start_ns;
 }
 
+static inline Span span_join(Span a, Span b)
+{
+    return (Span){MIN(a.start_ns, b.start_ns), MAX(a.end_ns, b.end_ns)};
+}
+
 /* Orders by start, the longer first. Quick on ids that are nearly in order, as a trace's are. */
 void spans_sort(const SpanTable *table, IdList *ids);
 
@@ -109,6 +114,8 @@ size_t track_first_starting(const Track *track, int64_t time_ns);
 
 /* The index of the first span that ends after `time_ns`, or the count. */
 size_t track_first_ending(const Track *track, int64_t time_ns);
+
+bool track_has_any_in(const Track *track, Span span);
 
 /* The index of `id`, or the count. */
 size_t track_find(const Track *track, Id id);

@@ -25,21 +25,33 @@ static Point point_at(int x, int y)
     return (Point){(float)x, (float)y};
 }
 
-static void draw_arrow(Painter *p, Point from, Point to, Color color)
+static void draw_shaft(Painter *p, Point from, Point to, Color color)
 {
-    float length = hypotf(to.x - from.x, to.y - from.y), scale = p->app->scale;
+    canvas_line(&p->canvas, from, to, 4 * p->app->scale, color_alpha(p->theme->lanes, 170));
+    canvas_line(&p->canvas, from, to, 1.6F * p->app->scale, color);
+}
+
+/* Straight to `knee`, which may be `from`, and straight on from there. */
+static void draw_bent_arrow(Painter *p, Point from, Point knee, Point to, Color color)
+{
+    float length = hypotf(to.x - knee.x, to.y - knee.y);
     if (length < 4)
         return;
-    float head = MIN(9 * scale, length);
-    Point along = {(to.x - from.x) / length * head, (to.y - from.y) / length * head};
+    float head = MIN(9 * p->app->scale, length);
+    Point along = {(to.x - knee.x) / length * head, (to.y - knee.y) / length * head};
     Point neck = {to.x - along.x, to.y - along.y};
-    canvas_line(&p->canvas, from, neck, 4 * scale, color_alpha(p->theme->lanes, 170));
-    canvas_line(&p->canvas, from, neck, 1.6F * scale, color);
+    draw_shaft(p, from, knee, color);
+    draw_shaft(p, knee, neck, color);
     canvas_triangle(&p->canvas, to, (Point){neck.x - along.y / 2, neck.y + along.x / 2},
                     (Point){neck.x + along.y / 2, neck.y - along.x / 2}, color);
     int dot = px(p, 3);
     canvas_rounded(&p->canvas, (Rect){(int)from.x - dot, (int)from.y - dot, 2 * dot, 2 * dot}, dot,
                    color);
+}
+
+static void draw_arrow(Painter *p, Point from, Point to, Color color)
+{
+    draw_bent_arrow(p, from, from, to, color);
 }
 
 /* From the end of what blocked, to the moment that the wait ended. */
@@ -57,11 +69,16 @@ static void draw_wait(Painter *p, const Pane *pane, const Wait *wait)
     draw_arrow(p, point_at(rect_right(from), from.y + from.h / 2), point_at(x, y), p->theme->text);
 }
 
+/* It runs along the call's lane first, so that one from far off screen does not seem to come from
+ * whatever is at the edge. */
 static void draw_launch(Painter *p, const Pane *pane, Item call, Item op)
 {
     Rect from = item_rect(p, pane, call, 0), to = item_rect(p, pane, op, 0);
-    draw_arrow(p, point_at(from.x, from.y + from.h / 2),
-               point_at(to.x, from.y > to.y ? rect_bottom(to) : to.y), p->theme->muted);
+    int from_y = from.y > to.y ? from.y - px(p, 2) : rect_bottom(from) + px(p, 2);
+    int to_y = from.y > to.y ? rect_bottom(to) : to.y;
+    draw_bent_arrow(p, point_at(from.x, from_y),
+                    point_at(MAX(from.x, to.x - abs(to_y - from_y) / 4), from_y),
+                    point_at(to.x, to_y), p->theme->muted);
 }
 
 static void draw_frame(Painter *p, const Pane *pane, Item item, int thickness_pt, Color color)
@@ -149,7 +166,7 @@ static void draw_path_steps(Painter *p, const Pane *pane)
             Rect step = bars_span_rect(p->app->layout.plot, layout_scale(p->app, pane),
                                        (Span){piece->start_ns, piece->start_ns}, px(p, 1));
             canvas_fill(&p->canvas, (Rect){step.x, MIN(from, to), step.w, abs(to - from)},
-                        p->theme->styles[STYLE_PATH]);
+                        color_alpha(p->theme->styles[STYLE_PATH], 110));
         }
     }
 }

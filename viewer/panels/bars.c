@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-enum { LABEL_FROM_PT = 30, SEAM_FROM_PT = 4 };
+#include "base/units.h"
+
+enum { LABEL_FROM_PT = 28, STUMP_PT = 36, DURATION_PT = 54, SEAM_FROM_PT = 4 };
 
 void bars_scan(Painter *p, const Track *track, Scale scale)
 {
@@ -23,6 +25,19 @@ Rect bars_span_rect(Rect rect, Scale scale, Span span, int least_px)
 {
     return between(rect, ((double)span.start_ns - scale.start_ns) * scale.px_per_ns,
                    ((double)span.end_ns - scale.start_ns) * scale.px_per_ns, least_px);
+}
+
+Rect bars_bar_rect(Rect rect, const Bar *bar)
+{
+    return rect_intersect(between(rect, bar->left_px, bar->right_px, 1), rect);
+}
+
+void bars_keep_wide(Painter *p, int least_px)
+{
+    p->named.count = 0;
+    for (size_t i = 0; i < p->scan.bars.count; i++)
+        if (p->scan.bars.items[i].right_px - p->scan.bars.items[i].left_px >= (float)least_px)
+            ARRAY_PUSH(p->named, p->scan.bars.items[i]);
 }
 
 /* Returns the part of `rect` that the scan's columns cover, with room made for them. */
@@ -55,13 +70,22 @@ static void draw_narrow(Painter *p, Rect rect, Color background)
     canvas_columns(&p->canvas, rect, p->heights.items, p->lower.items, p->upper.items);
 }
 
-/* Short of room, a name loses the prefix that its neighbours share. */
-static const char *bar_label(Painter *p, const Timeline *timeline, Item item, int room_px)
+/* Short of room, a name loses the prefix that its neighbours share, and a stump is left out. With
+ * room to spare, the duration follows. */
+static void draw_name(Painter *p, Rect box, const Timeline *timeline, Item item, Color ink)
 {
     const char *name = timeline_short_name(timeline, item);
     const char *prefix = item.kind == ITEM_OP ? "memcpy " : "cuda";
-    bool drop = text_starts_with(name, prefix) && paint_width(p, FONT_SMALL, name) > room_px;
-    return drop ? name + strlen(prefix) : name;
+    bool fits = paint_fits(p, FONT_SMALL, name, box.w);
+    if (!fits && text_starts_with(name, prefix))
+        name += strlen(prefix);
+    if (box.w >= px(p, STUMP_PT) || paint_fits(p, FONT_SMALL, name, box.w))
+        paint_left(p, &box, FONT_SMALL, ink, name);
+    if (fits && box.w >= px(p, DURATION_PT)) {
+        rect_cut_left(&box, px(p, 7));
+        paint_left(p, &box, FONT_SMALL, color_alpha(ink, 175),
+                   units_duration(span_length(timeline_span(timeline, item))).text);
+    }
 }
 
 static void draw_blocks(Painter *p, Rect rect, Color background)
@@ -85,11 +109,7 @@ void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, const Lane
     if (timeline->sampling > 1)
         bars_flatten(p, timeline->sampling);
     draw_blocks(p, rect, p->theme->lanes);
-    p->named.count = 0;
-    for (size_t i = 0; i < p->scan.bars.count; i++)
-        if (p->scan.bars.items[i].right_px - p->scan.bars.items[i].left_px >=
-            (float)px(p, LABEL_FROM_PT))
-            ARRAY_PUSH(p->named, p->scan.bars.items[i]);
+    bars_keep_wide(p, px(p, LABEL_FROM_PT));
     bool blockable = lane->kind == LANE_THREAD && row == 0;
     if (blockable) {
         bars_scan(p, &lane->lost, scale);
@@ -98,16 +118,14 @@ void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, const Lane
     int named_to = INT32_MIN;
     for (size_t i = 0; i < p->named.count; i++) {
         const Bar *bar = &p->named.items[i];
-        Rect box = rect_inset(rect_intersect(between(rect, bar->left_px, bar->right_px, 1), rect),
-                              px(p, 4), 0);
+        Rect box = rect_inset(bars_bar_rect(rect, bar), px(p, 4), 0);
         if (box.x < named_to || box.w <= 0)
             continue;
         named_to = rect_right(box);
         /* A blocked call has its wait's colour, so go by what is under the name. */
         Color ink = theme_ink(blockable ? canvas_color_at(&p->canvas, box.x + box.w / 2, box.y)
                                         : p->theme->styles[bar->style]);
-        paint_left(p, &box, FONT_SMALL, ink,
-                   bar_label(p, timeline, (Item){lane->items, bar->id}, box.w));
+        draw_name(p, box, timeline, (Item){lane->items, bar->id}, ink);
     }
 }
 
@@ -143,10 +161,14 @@ bool bars_next_run(const Painter *p, Rect rect, int least_px, Run *run)
         first++;
     if (first >= p->scan.end_px)
         return false;
-    int end = first + 1;
-    while (end < p->scan.end_px && columns[end].style == columns[first].style)
-        end++;
-    end = MAX(end, first + least_px);
-    *run = (Run){{rect.x + first, rect.y, end - first, rect.h}, columns[first].style, end};
+    int end = first;
+    float busy = 0;
+    for (; end < p->scan.end_px && columns[end].style == columns[first].style; end++)
+        busy += MIN(columns[end].busy, 1);
+    int width_px = MAX(end - first, least_px);
+    *run = (Run){{rect.x + first, rect.y, width_px, rect.h},
+                 columns[first].style,
+                 first + width_px,
+                 busy / (float)(end - first)};
     return true;
 }

@@ -10,6 +10,12 @@ void bars_scan(Painter *p, const Track *track, Scale scale);
 /* The pixels of `rect` that a span takes, at least `least_px` of them. */
 Rect bars_span_rect(Rect rect, Scale scale, Span span, int least_px);
 
+/* The pixels of `rect` that a bar takes. */
+Rect bars_bar_rect(Rect rect, const Bar *bar);
+
+/* Copies the scan's bars of at least `least_px` to the painter's `named`. */
+void bars_keep_wide(Painter *p, int least_px);
+
 /* Flattens the painter's scan, in which one span stands for `sampling`. Returns its highest column.
  */
 float bars_flatten(Painter *p, float sampling);
@@ -27,6 +33,7 @@ typedef struct {
     Rect rect;
     Style style;
     int next_px;
+    float busy; /* the mean of its columns */
 } Run;
 
 /* Start with a zero run, on a flattened scan. Returns false after the last. Each run is at least

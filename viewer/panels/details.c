@@ -28,7 +28,7 @@ static void draw_sentence(Painter *p, Rect *rest, const Line *line, size_t index
 static void draw_fact(Painter *p, Rect row, const Line *line)
 {
     if (line->section == SECTION_FACTS) {
-        Rect label = rect_cut_left(&row, px(p, 92));
+        Rect label = rect_cut_left(&row, px(p, 86));
         paint_left(p, &label, FONT_TEXT, p->theme->faint, line->label);
         paint_left(p, &row, FONT_TEXT, p->theme->text, line->text);
     } else {
@@ -82,10 +82,10 @@ void details_draw(Painter *p)
     const App *app = p->app;
     Rect rest = rect_inset(app->layout.bottom, px(p, PAD_PT), px(p, 10));
     rest.y -= app->scrolls[SCROLL_DETAILS].offset_px;
-    int top = rest.y, bottom = top, gap = px(p, 24), facts_px = px(p, 230);
+    int top = rest.y, bottom = top, gap = px(p, 24), facts_px = px(p, 216);
     bool stacked = rest.w < px(p, 720);
     for (Section section = 0; section < SECTION_COUNT; section++) {
-        int width_px = section == SECTION_STORY   ? (rest.w - facts_px - 2 * gap) / 2
+        int width_px = section == SECTION_STORY   ? (rest.w - facts_px - 2 * gap) * 12 / 25
                        : section == SECTION_FACTS ? facts_px
                                                   : rest.w;
         Rect column =

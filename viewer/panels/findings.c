@@ -93,13 +93,14 @@ static void draw_stepper(Painter *p, Rect *rest)
     const char *label = app->instance ? "Next" : count > 1 ? "Go to the worst" : "Go to it";
     paint_button(p, rect_cut_right(&line, paint_button_width(p, label, "next-instance")), label,
                  "next-instance", false);
+    const Finding *finding = &app_timeline(app)->trace.results.findings.rows[app->finding];
     if (app->instance)
-        paint_left(
-            p, &line, FONT_TEXT, p->theme->faint,
-            paint_format(p, "%s of %s%s", units_count(app->instance).text, units_count(count).text,
-                         count < app_timeline(app)->trace.results.findings.rows[app->finding].count
-                             ? " kept"
-                             : ""));
+        paint_left(p, &line, FONT_TEXT, p->theme->faint,
+                   paint_format(p, "%s%s of %s",
+                                finding->rule == RULE_LAUNCH_BOUND ? "stretch "
+                                : count < finding->count           ? "sample "
+                                                                   : "",
+                                units_count(app->instance).text, units_count(count).text));
 }
 
 /* Only the open finding tells its whole story. */
@@ -168,10 +169,10 @@ static void draw_remarks(Painter *p, Rect list, int *bottom)
     const Timeline *timeline = app_timeline(p->app);
     size_t minor = timeline->trace.results.findings.count - timeline->listed.count;
     list = rect_inset(list, px(p, 4), 0);
-    if (timeline->listed.count == 0) {
-        Rect line = paint_next_line(&list, px(p, 26));
-        paint_left(p, &line, FONT_BOLD, p->theme->good, "No stream mistakes found.");
-    }
+    bool is_whole = timeline->trace.ops.count && !describe_damage(timeline);
+    if (timeline->listed.count == 0)
+        paint_paragraph(p, &list, FONT_BOLD, is_whole ? p->theme->good : p->theme->muted,
+                        is_whole ? "No stream mistakes found." : "None in what was recorded.");
     if (minor)
         paint_paragraph(p, &list, FONT_TEXT, p->theme->faint,
                         paint_format(p, "Not listed: %s mistake%s under 1%% of the span.",
@@ -189,9 +190,12 @@ void findings_draw(Painter *p)
     Rect title = rect_inset(rect_cut_top(&area, px(p, 46)), px(p, 10), px(p, 10));
     size_t count = timeline->listed.count;
     if (count && !rule_is_hazard(results->findings.rows[timeline->listed.items[count - 1]].rule)) {
+        bool all = true;
+        for (const Id *id = timeline->listed.items; id < timeline->listed.items + count; id++)
+            all &= app->ticked[*id] || rule_is_hazard(results->findings.rows[*id].rule);
         const char *label = "What if all are fixed?";
         paint_button(p, rect_cut_right(&title, paint_button_width(p, label, "what-if")), label,
-                     "what-if", app->panes[PANE_PREDICTION].timeline);
+                     "what-if", all);
     }
     rect_cut_left(&title, px(p, 4));
     paint_left(p, &title, FONT_BOLD, p->theme->text, "Findings  ");

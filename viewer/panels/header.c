@@ -93,5 +93,8 @@ void header_draw(Painter *p)
     text_clear(&p->text);
     describe_overlap(&p->text, app_timeline(app));
     paint_left(p, &rest, headline_font(p), p->theme->text, text_string(&p->text));
+    if (describe_damage(app_timeline(app)))
+        say(p, &rest, p->theme->styles[STYLE_SLOWDOWN],
+            paint_format(p, " %s", describe_damage(app_timeline(app))));
     draw_outlook(p, &rest);
 }

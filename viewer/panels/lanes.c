@@ -103,7 +103,7 @@ static void draw_names(Painter *p, const Timeline *timeline, const Lane *lane, R
                                  stacked && !is_device ? " busy" : ""));
     }
     paint_left(p, &rect, is_device || lane->kind == LANE_PROCESS ? FONT_BOLD : FONT_TEXT,
-               lane->kind == LANE_RANGES ? theme->muted : theme->text, lane->title);
+               lane->items == ITEM_RANGE ? theme->muted : theme->text, lane->title);
     rect_cut_left(&rect, px(p, 6));
     if (is_device)
         paint_left(p, &second, FONT_SMALL, theme->faint, "operations at once");
@@ -124,7 +124,7 @@ static void draw_label(Painter *p, PaneId pane_id, Id id, Rect rect)
         paint_hotspot(
             p, (Hotspot){rect, HOT_FOLD, id, pane_id, NULL, state->folded ? "Unfold" : "Fold"});
     rect_cut_left(&rect, px(p, lane->kind == LANE_PROCESS  ? 4
-                               : lane->kind == LANE_STREAM ? 18
+                               : lane->kind == LANE_STREAM ? 14
                                                            : 10));
     Rect fold = rect_cut_left(&rect, px(p, 16));
     if (heading || lane->rows.count > 1)

@@ -7,25 +7,27 @@
 
 typedef enum { SWATCH_BLOCK, SWATCH_BAND, SWATCH_HATCH, SWATCH_WARNING, SWATCH_LINE } Swatch;
 
-static const struct {
+#define LOSSES (BIT(STYLE_BARRIER) | BIT(STYLE_PAGEABLE) | BIT(STYLE_SLOWDOWN))
+
+typedef struct {
     const char *label;
-    uint32_t shown_for;
-    Style style;
+    uint32_t styles;
     Swatch swatch;
-} entries[] = {
-    {"Hazard", BIT(STYLE_HAZARD), STYLE_HAZARD, SWATCH_WARNING},
-    {"Default-stream barrier", BIT(STYLE_BARRIER), STYLE_BARRIER, SWATCH_BAND},
-    {"Time lost", BIT(STYLE_BARRIER), STYLE_BARRIER, SWATCH_HATCH},
-    {"Time lost to other mistakes", BIT(STYLE_SLOWDOWN), STYLE_SLOWDOWN, SWATCH_HATCH},
-    {"Critical path", BIT(STYLE_PATH), STYLE_PATH, SWATCH_LINE},
-    {"Pageable copy", BIT(STYLE_PAGEABLE), STYLE_PAGEABLE, SWATCH_BLOCK},
-    {"Kernel", KERNELS, STYLE_KERNEL, SWATCH_BLOCK},
-    {"Collective", BIT(STYLE_COLLECTIVE), STYLE_COLLECTIVE, SWATCH_BLOCK},
-    {"Copy", BIT(STYLE_COPY), STYLE_COPY, SWATCH_BLOCK},
-    {"Memset", BIT(STYLE_MEMSET), STYLE_MEMSET, SWATCH_BLOCK},
-    {"Callback", BIT(STYLE_CALLBACK), STYLE_CALLBACK, SWATCH_BLOCK},
-    {"Host call", BIT(STYLE_CALL), STYLE_CALL, SWATCH_BLOCK},
-    {"Sync", BIT(STYLE_SYNC), STYLE_SYNC, SWATCH_BLOCK},
+} Entry;
+
+static const Entry entries[] = {
+    {"Hazard", BIT(STYLE_HAZARD), SWATCH_WARNING},
+    {"Default-stream barrier", BIT(STYLE_BARRIER), SWATCH_BAND},
+    {"Time lost", LOSSES, SWATCH_HATCH},
+    {"Critical path", BIT(STYLE_PATH), SWATCH_LINE},
+    {"Pageable copy", BIT(STYLE_PAGEABLE), SWATCH_BLOCK},
+    {"Kernel", KERNELS, SWATCH_BLOCK},
+    {"Collective", BIT(STYLE_COLLECTIVE), SWATCH_BLOCK},
+    {"Copy", BIT(STYLE_COPY), SWATCH_BLOCK},
+    {"Memset", BIT(STYLE_MEMSET), SWATCH_BLOCK},
+    {"Callback", BIT(STYLE_CALLBACK), SWATCH_BLOCK},
+    {"Host call", BIT(STYLE_CALL), SWATCH_BLOCK},
+    {"Sync", BIT(STYLE_SYNC), SWATCH_BLOCK},
 };
 
 static void draw_swatch(Painter *p, Rect rect, Style style, Swatch swatch)
@@ -34,7 +36,7 @@ static void draw_swatch(Painter *p, Rect rect, Style style, Swatch swatch)
     if (swatch == SWATCH_BLOCK)
         paint_block(p, rect, style);
     else if (swatch == SWATCH_BAND)
-        canvas_fill(&p->canvas, rect_inset(rect, px(p, 6), -px(p, 2)), color);
+        canvas_fill(&p->canvas, rect_inset(rect, px(p, 7), -px(p, 2)), color);
     else if (swatch == SWATCH_HATCH)
         canvas_pattern(&p->canvas, rect, PATTERN_HATCH, px(p, 6), color_alpha(color, 190));
     else if (swatch == SWATCH_LINE)
@@ -45,14 +47,29 @@ static void draw_swatch(Painter *p, Rect rect, Style style, Swatch swatch)
                       rect.h);
 }
 
+/* The swatch has a part for each of `styles`. */
+static void draw_entry(Painter *p, Rect *rest, const Entry *entry, uint32_t styles)
+{
+    if (!styles || !paint_fits(p, FONT_SMALL, entry->label, rest->w - px(p, 24)))
+        return;
+    int part_px = px(p, 18) / __builtin_popcount(styles);
+    for (Style style = 0; style < STYLE_COUNT; style++)
+        if (styles & BIT(style))
+            draw_swatch(p, rect_inset(rect_cut_left(rest, part_px), 0, px(p, 9)), style,
+                        entry->swatch);
+    rect_cut_left(rest, px(p, 6));
+    paint_left(p, rest, FONT_SMALL, p->theme->muted, entry->label);
+    rect_cut_left(rest, px(p, 14));
+}
+
 void legend_draw(Painter *p)
 {
     const App *app = p->app;
     Rect rest = rect_inset(app->layout.legend, px(p, PAD_PT), 0);
-    if (app->idle_hidden) {
-        size_t count = 0;
-        for (PaneId pane = 0; pane < PANE_COUNT; pane++)
-            count += app->panes[pane].idle_count;
+    size_t count = 0;
+    for (PaneId pane = 0; pane < PANE_COUNT; pane++)
+        count += app->panes[pane].idle_count;
+    if (count) {
         const char *label =
             paint_format(p, "%s idle lane%s hidden", units_count(count).text, names_plural(count));
         paint_button(p,
@@ -60,17 +77,12 @@ void legend_draw(Painter *p)
                                 0, px(p, 4)),
                      label, "idle-lanes", true);
     }
-    uint32_t used = app->path_shown ? BIT(STYLE_PATH) : 0;
-    for (PaneId pane = 0; pane < PANE_COUNT; pane++)
-        used |= app->panes[pane].timeline ? app->panes[pane].timeline->styles_used : 0;
-    for (size_t i = 0; i < COUNT_OF(entries); i++) {
-        if (!(used & entries[i].shown_for) ||
-            rest.w < paint_width(p, FONT_SMALL, entries[i].label) + px(p, 22))
-            continue;
-        draw_swatch(p, rect_inset(rect_cut_left(&rest, px(p, 16)), 0, px(p, 9)), entries[i].style,
-                    entries[i].swatch);
-        rect_cut_left(&rest, px(p, 6));
-        paint_left(p, &rest, FONT_SMALL, p->theme->muted, entries[i].label);
-        rect_cut_left(&rest, px(p, 16));
+    uint32_t used = app->path_shown ? BIT(STYLE_PATH) : 0, lost = 0;
+    for (PaneId pane = 0; pane < PANE_COUNT; pane++) {
+        const Timeline *timeline = app->panes[pane].timeline;
+        used |= timeline ? timeline->styles_used : 0;
+        lost |= timeline ? timeline->styles_lost : 0;
     }
+    for (const Entry *entry = entries; entry < entries + COUNT_OF(entries); entry++)
+        draw_entry(p, &rest, entry, entry->styles & (entry->swatch == SWATCH_HATCH ? lost : used));
 }

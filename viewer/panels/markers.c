@@ -4,15 +4,13 @@
 #include "panels/bars.h"
 #include "panels/panels.h"
 #include "state/layout.h"
+#include "trace/names.h"
 
 static void draw_instances(Painter *p, Rect strip, const Track *instances)
 {
     Scale scale = layout_scale(p->app, &p->app->panes[PANE_MAIN]);
     bars_scan(p, instances, scale);
-    p->named.count = 0;
-    for (size_t i = 0; i < p->scan.bars.count; i++)
-        if (p->scan.bars.items[i].right_px - p->scan.bars.items[i].left_px > (float)px(p, 8))
-            ARRAY_PUSH(p->named, p->scan.bars.items[i]);
+    bars_keep_wide(p, px(p, 8));
     scan_flatten(&p->scan);
     for (Run run = {0}; bars_next_run(p, strip, px(p, 3), &run);)
         canvas_fill(&p->canvas, run.rect, p->theme->styles[run.style]);
@@ -21,6 +19,15 @@ static void draw_instances(Painter *p, Rect strip, const Track *instances)
             &p->canvas,
             (Rect){strip.x + (int)p->named.items[i].left_px - px(p, 1), strip.y, px(p, 2), strip.h},
             p->theme->panel);
+}
+
+static void draw_site(Painter *p, Rect rect, const Trace *trace, Id site)
+{
+    text_clear(&p->text);
+    names_add_site(&p->text, trace, site);
+    rect_cut_left(&rect, px(p, 6));
+    if (trace->sites.rows[site].file && paint_fits(p, FONT_SMALL, text_string(&p->text), rect.w))
+        paint_left(p, &rect, FONT_SMALL, p->theme->faint, text_string(&p->text));
 }
 
 void markers_draw(Painter *p)
@@ -35,10 +42,11 @@ void markers_draw(Painter *p)
         row.w = plot.w;
         paint_hotspot(p, (Hotspot){label, HOT_FINDING, .value = id});
         paint_hotspot(p, (Hotspot){row, HOT_INSTANCES, id, .tip = "Go to the nearest instance"});
-        label = rect_inset(label, px(p, 11), 0);
+        rect_cut_left(&label, px(p, 10));
         paint_badge(p, &label, id);
         paint_left(p, &label, FONT_SMALL, id == app->finding ? p->theme->text : p->theme->muted,
                    describe_rule(timeline->trace.results.findings.rows[id].rule));
+        draw_site(p, label, &timeline->trace, timeline->trace.results.findings.rows[id].site);
 
         Rect old = canvas_clip(&p->canvas, row);
         draw_instances(p, rect_inset(row, 0, px(p, 6)), &timeline->instances[id]);

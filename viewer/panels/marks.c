@@ -2,10 +2,19 @@
 
 #include <math.h>
 
+#include "model/describe.h"
 #include "panels/bars.h"
 #include "state/layout.h"
 
-enum { BAND_LEAST_PT = 3, HATCH_PT = 7, WARNING_PT = 13 };
+enum {
+    BAND_LEAST_PT = 3,
+    HATCH_PT = 7,
+    WARNING_PT = 13,
+    CROWDED_PART = 7,
+    FULL = 256,
+    LABEL_FROM_PT = 80,
+    SENTENCE_FROM_PT = 240
+};
 
 static Rect across_plot(const Painter *p, const Pane *pane, Id lane)
 {
@@ -20,38 +29,46 @@ static Rect all_rows(const Painter *p, const Pane *pane, Id lane)
     return rect;
 }
 
-/* Notes in the painter's `heights` which pixels of the flattened scan were lost to a barrier. */
-static void note_coverage(Painter *p)
+/* Leaves in the painter's `heights`, from index 1, how much of each pixel a stream lost to
+ * barriers, from 1 to FULL; or 0. Returns whether it lost any. */
+static bool scan_losses(Painter *p, const Lane *lane, Scale scale)
 {
-    size_t width = p->scan.columns.count;
-    ARRAY_RESERVE(p->heights, width);
-    for (size_t x = 0; x < width; x++)
-        p->heights.items[x] = p->scan.columns.items[x].style == STYLE_BARRIER;
-}
-
-/* Leaves in the scan the barriers that held this lane up: those that its lost time reaches. */
-static void scan_bands(Painter *p, const Timeline *timeline, const Lane *lane, Scale scale)
-{
+    size_t count = (size_t)scale.width_px + 2;
+    ARRAY_RESERVE(p->heights, count);
+    memset(p->heights.items, 0, count * sizeof *p->heights.items);
     bars_scan(p, &lane->lost, scale);
     scan_flatten(&p->scan);
-    note_coverage(p);
-    scan_begin(&p->scan, scale.width_px);
-    scan_add(&p->scan, &lane->barriers->felt, scale);
-    bool is_culprit = timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY;
-    scan_flatten(&p->scan);
-    for (Run run = {0}; !is_culprit && bars_next_run(p, (Rect){0}, 1, &run);) {
-        bool held = false;
-        for (int x = MAX(run.rect.x - 1, 0); x < MIN(rect_right(run.rect) + 1, scale.width_px); x++)
-            held |= p->heights.items[x];
-        for (int x = run.rect.x; !held && x < rect_right(run.rect); x++)
-            p->scan.columns.items[x] = (Column){0};
+    bool any = false;
+    for (int x = p->scan.first_px; x < p->scan.end_px; x++) {
+        const Column *column = &p->scan.columns.items[x];
+        if (column->style == STYLE_BARRIER) {
+            p->heights.items[x + 1] = CLAMP((int)(column->busy * FULL), 1, FULL);
+            any = true;
+        }
     }
-    scan_add(&p->scan, &lane->barriers->hidden, scale);
-    scan_flatten(&p->scan);
+    return any;
 }
 
-/* Thin bands go over the bars, which would hide them, unless there are so many that they would
- * hide the bars. */
+/* Leaves in the scan the barriers that held this lane up: the pixels that its lost time reaches,
+ * each as busy as that. The default stream keeps all of its own. */
+static void scan_bands(Painter *p, const Timeline *timeline, const Lane *lane, Scale scale)
+{
+    bool is_culprit = timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY;
+    bool is_held = !is_culprit && scan_losses(p, lane, scale);
+    scan_begin(&p->scan, scale.width_px);
+    if (is_culprit || is_held)
+        scan_add(&p->scan, &lane->barriers->track, scale);
+    scan_flatten(&p->scan);
+    for (int x = p->scan.first_px; x < p->scan.end_px; x++) {
+        Column *column = &p->scan.columns.items[x];
+        const int *near = p->heights.items + x;
+        int lost = is_culprit ? FULL : MAX(near[1], MAX(near[0], near[2]));
+        *column = lost ? (Column){(float)lost / FULL, .style = column->style} : (Column){0};
+    }
+}
+
+/* Thin bands go over the bars, which would hide them. They get thinner where there are many, and
+ * fainter where they cost less than a pixel. */
 static void draw_bands(Painter *p, const Pane *pane, Id id, bool over)
 {
     const Lane *lane = &pane->timeline->lanes.rows[id];
@@ -59,19 +76,53 @@ static void draw_bands(Painter *p, const Pane *pane, Id id, bool over)
         return;
     Rect rect = across_plot(p, pane, id);
     scan_bands(p, pane->timeline, lane, layout_scale(p->app, pane));
-    int covered_px = 0, least_px = px(p, BAND_LEAST_PT);
-    for (Run run = {0}; bars_next_run(p, rect, least_px, &run);)
-        covered_px += run.rect.w;
-    bool crowded = covered_px > rect.w / 6;
-    for (Run run = {0}; bars_next_run(p, rect, crowded ? 1 : least_px, &run);) {
-        bool thin = run.rect.w <= 2 * least_px;
-        run.rect.x -= run.rect.w == least_px && !crowded ? least_px / 2 : 0;
-        if (over == (thin && !crowded))
-            canvas_fill(&p->canvas, run.rect,
-                        color_alpha(p->theme->styles[STYLE_BARRIER], over   ? 255
-                                                                     : thin ? 170
-                                                                            : 110));
+    int count = 0, thin_px = 2 * px(p, BAND_LEAST_PT);
+    for (Run run = {0}; bars_next_run(p, rect, 1, &run);)
+        count += run.rect.w <= thin_px;
+    int least_px = MIN(rect.w / CROWDED_PART / MAX(count, 1), px(p, BAND_LEAST_PT));
+    for (Run run = {0}; bars_next_run(p, rect, 1, &run);) {
+        bool thin = run.rect.w <= thin_px;
+        if (over != (thin && least_px))
+            continue;
+        int more_px = run.busy > 0.5F ? MAX(least_px - run.rect.w, 0) : 0;
+        run.rect.x -= more_px; /* into the lost time, and not over what follows */
+        run.rect.w += more_px;
+        float alpha = (over ? 255.F : thin ? 170.F : 110.F) * (0.3F + 0.7F * run.busy);
+        canvas_fill(&p->canvas, run.rect,
+                    color_alpha(p->theme->styles[STYLE_BARRIER], (unsigned)lroundf(alpha)));
     }
+}
+
+/* As much as fits of "Waited 2.00 ms for cudaMemset on the default stream (pipeline.cu:41)." */
+static void draw_wait_label(Painter *p, const Timeline *timeline, Rect rect, const Wait *wait)
+{
+    int pad = px(p, 5), room_px = rect.w - 4 * pad;
+    Quantity lost = units_duration(wait->end_ns - wait->start_ns);
+    text_clear(&p->text);
+    if (room_px > px(p, SENTENCE_FROM_PT))
+        describe_wait(&p->text, timeline, wait);
+    const char *label = text_string(&p->text);
+    if (!*label || paint_width(p, FONT_SMALL, label) > room_px)
+        label = paint_format(p, "waited %s", lost.text);
+    int width_px = paint_width(p, FONT_SMALL, label);
+    if (width_px > room_px)
+        return;
+    rect = rect_inset(rect, (rect.w - width_px) / 2 - pad, MAX(rect.h - px(p, 16), 0) / 2);
+    canvas_rounded(&p->canvas, rect, px(p, 3), p->theme->lanes);
+    paint_centered(p, rect, FONT_SMALL, p->theme->muted, label);
+}
+
+static void draw_wait_labels(Painter *p, const Pane *pane, Id id)
+{
+    const Lane *lane = &pane->timeline->lanes.rows[id];
+    if (lane->kind != LANE_STREAM || lane->rows.count > 1) /* they would cover another row's bars */
+        return;
+    Rect rows = all_rows(p, pane, id);
+    bars_scan(p, &lane->lost, layout_scale(p->app, pane));
+    bars_keep_wide(p, px(p, LABEL_FROM_PT));
+    for (size_t i = 0; i < p->named.count; i++)
+        draw_wait_label(p, pane->timeline, bars_bar_rect(rows, &p->named.items[i]),
+                        &pane->timeline->trace.results.waits.rows[p->named.items[i].id]);
 }
 
 void marks_draw_under(Painter *p, const Pane *pane, Id id)
@@ -81,11 +132,14 @@ void marks_draw_under(Painter *p, const Pane *pane, Id id)
         return;
     draw_bands(p, pane, id, false);
     /* The default stream is the culprit, so its own waits are fainter. */
-    unsigned ink = pane->timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY ? 50 : 95;
+    float full_ink =
+        pane->timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY ? 50 : 120;
+    Rect rows = all_rows(p, pane, id);
     bars_scan(p, &lane->lost, layout_scale(p->app, pane));
     scan_flatten(&p->scan);
-    for (Run run = {0}; bars_next_run(p, all_rows(p, pane, id), px(p, 2), &run);) {
+    for (Run run = {0}; bars_next_run(p, rows, px(p, 2), &run);) {
         Color color = p->theme->styles[run.style];
+        unsigned ink = (unsigned)(full_ink * (0.4F + 0.6F * run.busy));
         canvas_fill(&p->canvas, run.rect,
                     color_alpha(color, run.rect.w < px(p, HATCH_PT) ? ink + 40 : 14));
         canvas_pattern(&p->canvas, run.rect, PATTERN_HATCH, px(p, HATCH_PT),
@@ -97,6 +151,7 @@ void marks_draw_over(Painter *p, const Pane *pane, Id id)
 {
     const Lane *lane = &pane->timeline->lanes.rows[id];
     draw_bands(p, pane, id, true);
+    draw_wait_labels(p, pane, id);
     Rect rows = rect_inset(all_rows(p, pane, id), 0, -px(p, 2));
     bars_scan(p, &lane->hazards, layout_scale(p->app, pane));
     scan_flatten(&p->scan);

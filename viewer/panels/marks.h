@@ -7,7 +7,7 @@
 /* Below its bars: bands of barriers, and hatching over lost time. */
 void marks_draw_under(Painter *p, const Pane *pane, Id id);
 
-/* Above them: thin bands, and the signs on hazards. */
+/* Above them: thin bands, the labels of lost time, and the signs on hazards. */
 void marks_draw_over(Painter *p, const Pane *pane, Id id);
 
 /* Dims what `spotlight` does not hold. */

@@ -46,6 +46,12 @@ int paint_width(Painter *p, Font font, const char *text)
     return width_of(p, font, text, FORMAT_LIMIT_BYTES);
 }
 
+bool paint_fits(Painter *p, Font font, const char *text, int room_px)
+{
+    int width_px;
+    return !text[font_fit(p->fonts, font, text, SIZE_MAX, room_px, &width_px)];
+}
+
 void paint_left(Painter *p, Rect *rect, Font font, Color color, const char *text)
 {
     int width_px, middle = rect->y + rect->h / 2;
@@ -91,7 +97,7 @@ static size_t wrap(Painter *p, Font font, const char *text, int width_px)
         end = memrchr(text, ' ', length + 1);
     /* Keep a number with its unit. */
     if (end && end > text && *end == ' ' && isdigit((unsigned char)end[-1]) &&
-        memrchr(text, ' ', (size_t)(end - text)))
+        isalpha((unsigned char)end[1]) && memrchr(text, ' ', (size_t)(end - text)))
         end = memrchr(text, ' ', (size_t)(end - text));
     return end ? (size_t)(end - text) : length ? length : MAX(text_character_length(text), 1);
 }

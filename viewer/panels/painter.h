@@ -35,6 +35,7 @@ static inline int px(const Painter *p, int points)
 const char *paint_format(Painter *p, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 int paint_width(Painter *p, Font font, const char *text);
+bool paint_fits(Painter *p, Font font, const char *text, int room_px);
 
 /* One line, centred on the height of `rect` and cut with an ellipsis. Each takes the room that it
  * used off its side of `rect`. */

@@ -23,6 +23,20 @@ static void add_item(Text *text, const Timeline *timeline, Pick pick)
     }
 }
 
+/* On a device, at the pointer's time. */
+static size_t count_running(const App *app, Pick device)
+{
+    const Pane *pane = &app->panes[device.pane];
+    int64_t time_ns = (int64_t)layout_time_at(app, app->pointer.x) - pane->offset_ns;
+    size_t count = 0;
+    TABLE_EACH (id, pane->timeline->lanes) {
+        const Lane *lane = &pane->timeline->lanes.rows[id];
+        for (size_t row = 0; lane->parent == device.lane && row < lane->rows.count; row++)
+            count += track_has_any_in(&lane->rows.items[row], (Span){time_ns, time_ns});
+    }
+    return count;
+}
+
 /* Returns the title, and leaves the rest in the painter's text. NULL if there is nothing to say. */
 static const char *compose(Painter *p)
 {
@@ -42,8 +56,12 @@ static const char *compose(Painter *p)
         return NULL;
     const Lane *lane = &timeline->lanes.rows[pointer->hover.lane];
     if (pointer->x >= p->app->layout.plot.x) {
-        text_add(&p->text, "How many operations run at once, on average in each pixel");
-        return lane->kind == LANE_DEVICE ? "" : NULL;
+        if (lane->kind != LANE_DEVICE || timeline->sampling > 1)
+            return NULL;
+        size_t count = count_running(p->app, pointer->hover);
+        text_printf(&p->text, "%s operation%s running", units_count(count).text,
+                    names_plural(count));
+        return "";
     }
     text_printf(&p->text, "%s%sbusy for %s", lane->subtitle, *lane->subtitle ? ", " : "",
                 units_duration(lane->busy_ns).text);

@@ -130,6 +130,8 @@ typedef enum {
     JOB_COUNT,
 } JobId;
 
+typedef enum { PRESENT_IF_ROOM, PRESENT_ALWAYS, PRESENT_NEVER } Presence;
+
 enum { MARKER_LIMIT = 5 };
 #define SCALE_LEAST 0.5F
 #define SCALE_MOST 4.0F
@@ -141,8 +143,8 @@ typedef struct {
     bool light;
     bool help_open;
     bool sql_open;
-    bool sidebar_hidden;
-    bool details_hidden;
+    Presence sidebar;
+    Presence details;
     bool idle_hidden;
     bool path_shown;
     bool previews; /* show a sample of a large trace while it loads */

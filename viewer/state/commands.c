@@ -240,6 +240,13 @@ static void toggle(App *app, int step)
     *flag = !*flag;
 }
 
+static void toggle_panel(App *app, int step)
+{
+    Rect rect = step ? app->layout.bottom : app->layout.sidebar;
+    *(step ? &app->details : &app->sidebar) = rect_is_empty(rect) ? PRESENT_ALWAYS : PRESENT_NEVER;
+    layout_update(app);
+}
+
 static void resize_text(App *app, int step)
 {
     app->scale = CLAMP(app->scale + 0.25F * (float)step, SCALE_LEAST, SCALE_MOST);
@@ -284,8 +291,8 @@ const ViewCommand commands[] = {
     {"Ask", "copy", "Ctrl+C", "Copy the details, or the rows", copy, 0, NEEDS_PREVIEW},
     {"Window", "swap", "X", "Swap two traces", swap, 0, NEEDS_TRACE},
     {"Window", "close-second", "Shift+X", "Close the second trace", close_second, 0, NEEDS_PREVIEW},
-    {"Window", "sidebar", "B", "Hide the findings", TOGGLE(sidebar_hidden), NEEDS_NOTHING},
-    {"Window", "details", "V", "Hide the details", TOGGLE(details_hidden), NEEDS_NOTHING},
+    {"Window", "sidebar", "B", "Hide or show the findings", toggle_panel, 0, NEEDS_NOTHING},
+    {"Window", "details", "V", "Hide or show the details", toggle_panel, 1, NEEDS_NOTHING},
     {"Window", "theme", "T", "Switch between dark and light", TOGGLE(light), NEEDS_NOTHING},
     {"Window", "larger", "Ctrl+= Ctrl++", "Make everything larger", resize_text, 1, NEEDS_NOTHING},
     {"Window", "smaller", "Ctrl+-", "Make everything smaller", resize_text, -1, NEEDS_NOTHING},

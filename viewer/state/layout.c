@@ -2,10 +2,12 @@
 
 #include <math.h>
 
+#include "state/panes.h"
+
 enum {
     HEADER_PT = 48,
     SIDEBAR_PT = 350,
-    LABELS_PT = 214,
+    LABELS_PT = 224,
     MINIMAP_PT = 30,
     RULER_PT = 24,
     LEGEND_PT = 30,
@@ -14,6 +16,7 @@ enum {
     PROCESS_PT = 22,
     SUBROW_PT = 17,
     LEAST_ROW_PT = 22,
+    ROOMY_ROW_PT = 34,
     MOST_ROW_PT = 56,
     PICK_SLACK_PT = 3,
 };
@@ -47,17 +50,18 @@ static int lane_height(const App *app, const Pane *pane, Id lane, int row_px)
     if (kind == LANE_DEVICE)
         return MAX(row_px, app_px(app, 34));
     int rows_px = (int)layout_rows_shown(pane, lane) * app_px(app, SUBROW_PT) + app_px(app, 6);
-    if (kind == LANE_RANGES)
+    if (pane->timeline->lanes.rows[lane].items == ITEM_RANGE)
         return rows_px;
     return layout_rows_shown(pane, lane) > 1 ? MAX(rows_px, row_px) : row_px;
 }
 
-static int content_height(const App *app, const Pane *pane, int row_px)
+static int content_height(const App *app, const Pane *pane, int row_px, bool with_ranges)
 {
     int height = 0;
     if (pane->timeline)
         TABLE_EACH (lane, pane->timeline->lanes)
-            height += lane_height(app, pane, lane, row_px);
+            if (with_ranges || pane->timeline->lanes.rows[lane].kind != LANE_RANGES)
+                height += lane_height(app, pane, lane, row_px);
     return height;
 }
 
@@ -86,12 +90,6 @@ static void place_lanes(App *app, Pane *pane, Scroll *scroll)
             pane->lanes[lane].y += pane->scrolled.y - scroll->offset_px;
 }
 
-static bool has_any_in(const Track *track, Span span)
-{
-    size_t first = track_first_ending(track, span.start_ns);
-    return first < track->ids.count && track_span(track, first).start_ns <= span.end_ns;
-}
-
 /* Goes by where the view is heading, so that lanes move once and not all through a glide. */
 static void find_idle_lanes(const App *app, Pane *pane)
 {
@@ -101,23 +99,36 @@ static void find_idle_lanes(const App *app, Pane *pane)
     TABLE_EACH (id, pane->timeline->lanes) {
         const Lane *lane = &pane->timeline->lanes.rows[id];
         bool idle = app->idle_hidden && lane->kind > LANE_DEVICE && !pane->lanes[id].pinned &&
-                    !has_any_in(&lane->lost, span);
+                    !track_has_any_in(&lane->lost, span);
         for (size_t row = 0; idle && row < lane->rows.count; row++)
-            idle = !has_any_in(&lane->rows.items[row], span);
+            idle = !track_has_any_in(&lane->rows.items[row], span);
         pane->lanes[id].idle = idle;
         pane->idle_count += idle;
     }
 }
 
-static int all_content_height(const App *app, int row_px)
+static int lanes_height(const App *app, int row_pt, bool with_ranges)
 {
     int height = 0;
     for (PaneId id = 0; id < PANE_COUNT; id++)
-        height += content_height(app, &app->panes[id], row_px);
+        height += content_height(app, &app->panes[id], app_px(app, row_pt), with_ranges);
     return height;
 }
 
-/* Lanes grow to fill the room. If they do not fit, the panes share it equally and scroll. */
+/* Deep stacks of ranges go off the bottom sooner than squeeze the streams. */
+static int choose_row_pt(const App *app, int room_px)
+{
+    int row_pt = LEAST_ROW_PT;
+    if (app->idle_hidden) /* steady while lanes come and go */
+        return row_pt;
+    while (row_pt < MOST_ROW_PT &&
+           (lanes_height(app, row_pt + 1, true) <= room_px ||
+            (row_pt < ROOMY_ROW_PT && lanes_height(app, row_pt + 1, false) <= room_px * 2 / 3)))
+        row_pt++;
+    return row_pt;
+}
+
+/* Lanes grow to fill the room. If they do not fit, the panes share it and scroll. */
 static void place_panes(App *app)
 {
     int shown = 0;
@@ -130,23 +141,20 @@ static void place_panes(App *app)
     Rect rest = app->layout.panes;
     for (PaneId id = 0; id < PANE_COUNT; id++)
         app->panes[id].caption = (Rect){.w = rest.w, .h = caption_px};
-    int room_px = rest.h - shown * caption_px, row_pt = LEAST_ROW_PT;
-    int most_pt =
-        app->idle_hidden ? LEAST_ROW_PT : MOST_ROW_PT; /* steady while lanes come and go */
-    bool fits = all_content_height(app, app_px(app, row_pt)) <= room_px;
-    while (fits && row_pt < most_pt && all_content_height(app, app_px(app, row_pt + 1)) <= room_px)
-        row_pt++;
+    int room_px = rest.h - shown * caption_px, row_pt = choose_row_pt(app, room_px);
+    int below_px = lanes_height(app, row_pt, true) + shown * caption_px;
 
     for (PaneId id = 0; id < PANE_COUNT; id++) {
         Pane *pane = &app->panes[id];
         if (!pane->timeline)
             continue;
         pane->row_px = app_px(app, row_pt);
-        int height = content_height(app, pane, pane->row_px), share = rest.h / shown - caption_px;
+        int height = content_height(app, pane, pane->row_px, true);
+        int share = rest.h / shown - caption_px;
+        below_px -= caption_px + height;
         pane->caption = rect_cut_top(&rest, caption_px);
-        pane->area = rect_cut_top(&rest, --shown == 0 ? rest.h
-                                         : fits       ? height
-                                                      : MIN(height, share));
+        pane->area =
+            rect_cut_top(&rest, --shown ? MIN(height, MAX(share, rest.h - below_px)) : rest.h);
         place_lanes(app, pane, &app->scrolls[SCROLL_PANE + id]);
     }
 }
@@ -167,13 +175,22 @@ static void choose_markers(App *app)
 
 static int bottom_height(const App *app, int room_px)
 {
-    if (app->details_hidden && !app->sql_open)
+    if (app->details == PRESENT_NEVER && !app->sql_open)
         return 0;
     if (app->bottom_pt)
         return CLAMP(app_px(app, app->bottom_pt), app_px(app, 60), room_px - app_px(app, 160));
     if (app->sql_open)
         return room_px * 35 / 100;
-    return room_px < app_px(app, 400) ? 0 : MIN(room_px / 4, app_px(app, 230));
+    bool wanted = app->details == PRESENT_ALWAYS || app->selected.kind || app->has_range;
+    return room_px < app_px(app, 400) && !wanted ? 0 : MIN(room_px / 4, app_px(app, 230));
+}
+
+static int sidebar_width(const App *app)
+{
+    bool narrow = app->width_px < app_px(app, 760);
+    if (app->sidebar == PRESENT_NEVER || (narrow && app->sidebar == PRESENT_IF_ROOM))
+        return 0;
+    return MIN(app_px(app, SIDEBAR_PT), app->width_px * (narrow ? 50 : 35) / 100);
 }
 
 void layout_update(App *app)
@@ -182,9 +199,7 @@ void layout_update(App *app)
     Rect rest = {0, 0, app->width_px, app->height_px};
     choose_markers(app);
     layout->header = rect_cut_top(&rest, app_px(app, HEADER_PT));
-    bool has_sidebar = !app->sidebar_hidden && rest.w >= app_px(app, 760);
-    layout->sidebar =
-        rect_cut_left(&rest, has_sidebar ? MIN(app_px(app, SIDEBAR_PT), rest.w * 35 / 100) : 0);
+    layout->sidebar = rect_cut_left(&rest, sidebar_width(app));
     layout->bottom = rect_cut_bottom(&rest, bottom_height(app, rest.h));
     layout->legend = rect_cut_bottom(&rest, app_px(app, LEGEND_PT));
     layout->minimap = rect_cut_top(&rest, app_px(app, MINIMAP_PT));
@@ -254,10 +269,7 @@ double layout_time_at(const App *app, int x)
 Scale layout_minimap_scale(const App *app)
 {
     /* The GPU's work, unless the user has gone well outside it. */
-    Span span = app_timeline(app)->work, limits = app->view.limits;
-    const Pane *second = &app->panes[PANE_SECOND];
-    if (second->timeline)
-        span.end_ns = MAX(span.end_ns, second->timeline->work.end_ns + second->offset_ns);
+    Span span = panes_opening(app), limits = app->view.limits;
     Stretch goal = app->view.goal;
     double length_ns = (double)span_length(span), middle_ns = goal.start_ns + goal.length_ns / 2;
     if (middle_ns < (double)span.start_ns - 1 || middle_ns > (double)span.end_ns + 1 ||

@@ -57,15 +57,19 @@ static void align(App *app)
     }
 }
 
-void panes_frame_work(App *app)
+Span panes_opening(const App *app)
 {
-    if (!app_timeline(app))
-        return;
-    Span work = app_timeline(app)->work;
+    Span span = app_timeline(app)->opening;
     const Pane *second = &app->panes[PANE_SECOND];
     if (second->timeline)
-        work.end_ns = MAX(work.end_ns, second->timeline->work.end_ns + second->offset_ns);
-    view_frame(&app->view, work, 0.02);
+        span.end_ns = MAX(span.end_ns, second->timeline->work.end_ns + second->offset_ns);
+    return span;
+}
+
+void panes_frame_work(App *app)
+{
+    if (app_timeline(app))
+        view_frame(&app->view, panes_opening(app), 0.02);
 }
 
 /* Stops and forgets all that points into a pane's timeline. */
@@ -119,9 +123,8 @@ void panes_replace(App *app, PaneId id, Timeline *timeline)
     if (timeline) {
         pane->lanes = memory_zeroed(timeline->lanes.count + 1, sizeof *pane->lanes);
         TABLE_EACH (lane, timeline->lanes)
-            pane->lanes[lane].folded = timeline->lanes.rows[lane].incidental ||
-                                       (timeline->lanes.rows[lane].kind == LANE_RANGES &&
-                                        timeline->lanes.rows[lane].rows.count > UNFOLDED_ROWS);
+            pane->lanes[lane].folded = timeline->lanes.rows[lane].kind == LANE_RANGES &&
+                                       timeline->lanes.rows[lane].rows.count > UNFOLDED_ROWS;
     }
     take_up(app, id);
 }

@@ -17,7 +17,8 @@ void panes_swap(App *app);
 /* Brings the prediction in line with `app->ticked`. */
 void panes_predict(App *app);
 
-/* Frames the GPU's work in all panes. */
+/* The GPU's work in all panes, on the axis. Needs a main timeline. */
+Span panes_opening(const App *app);
 void panes_frame_work(App *app);
 
 #endif

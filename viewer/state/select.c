@@ -64,11 +64,6 @@ static Span on_axis(const Pane *pane, Span span)
     return (Span){span.start_ns + pane->offset_ns, span.end_ns + pane->offset_ns};
 }
 
-static Span joined(Span a, Span b)
-{
-    return (Span){MIN(a.start_ns, b.start_ns), MAX(a.end_ns, b.end_ns)};
-}
-
 void select_and_reveal(App *app, PaneId id, Item item)
 {
     if (!item.kind)
@@ -122,7 +117,7 @@ Span select_extent(const App *app)
     for (size_t i = 0; i < app->links.wait_count; i++) {
         const Wait *wait = &app->links.waits[i];
         if (wait->finding)
-            span = joined(span, (Span){wait->start_ns, wait->end_ns});
+            span = span_join(span, (Span){wait->start_ns, wait->end_ns});
     }
     return on_axis(pane, span);
 }
@@ -163,19 +158,26 @@ void select_instance(App *app, size_t index)
     const Instance *instance = &timeline->trace.results.instances.rows[instances->ids.items[index]];
     Item item = item_of(instance->op, instance->call);
     Item other = item_of(instance->other_op, instance->other_call);
+    Span span = track_span(instances, index);
+    /* No one operation is to blame for a stretch of short ones. */
+    bool is_stretch = timeline->trace.results.findings.rows[finding].rule == RULE_LAUNCH_BOUND;
     item = item.kind ? item : other;
-    select_item(app, PANE_MAIN, item);
+    if (is_stretch)
+        select_range(app, PANE_MAIN, span);
+    else
+        select_item(app, PANE_MAIN, item);
     select_open_finding(app, finding);
     app->instance = index + 1;
 
-    Span span = track_span(instances, index);
-    if (item.kind)
-        span = joined(span, select_extent(app));
+    if (app->selected.kind)
+        span = span_join(span, select_extent(app));
     if (other.kind)
-        span = joined(span, timeline_span(timeline, other));
+        span = span_join(span, timeline_span(timeline, other));
     if (app->links.blocker.kind)
-        span = joined(span, timeline_span(timeline, app->links.blocker));
-    view_frame(&app->view, span, 1);
+        span = span_join(span, timeline_span(timeline, app->links.blocker));
+    /* A short one gets more of its surroundings, and a long one no more than there are. */
+    double times = (double)span_length(timeline->work) / (double)MAX(span_length(span), 1);
+    view_frame(&app->view, span, CLAMP((times - 1) / 2, 0.04, CLAMP(times / 40, 1, 8)));
     layout_reveal_lane(app, PANE_MAIN, timeline_lane(timeline, item));
 }
 
