@@ -10,7 +10,8 @@ typedef struct {
     uint32_t id;
 } SortItem;
 
-/* Sorts by key, keeping the order of equal keys. Takes linear time; one pass if already sorted. */
+/* Sorts by key, keeping the order of equal keys. Takes linear time, and little room
+ * if items are near their places. */
 void sort_items(SortItem *items, size_t count);
 
 /* How many of the sorted items have a key of at most `key`. */

@@ -144,15 +144,25 @@ void trace_span(const Trace *trace, int64_t *start_ns, int64_t *end_ns)
 }
 
 /* For tables whose rows begin with `start_ns`. */
+static int64_t start_of(const AnyTable *table, size_t row_bytes, Id id)
+{
+    return *(const int64_t *)((const char *)table->rows + id * row_bytes);
+}
+
 static Id *by_start(const AnyTable *table, size_t row_bytes)
 {
-    SortItem *items = memory_resize(NULL, table->count, sizeof *items);
-    for (Id i = 0; i < table->count; i++) {
-        items[i].id = i + 1;
-        memcpy(&items[i].key, (char *)table->rows + items[i].id * row_bytes, sizeof items[i].key);
-    }
-    sort_items(items, table->count);
     Id *ids = memory_resize(NULL, table->count, sizeof *ids);
+    bool sorted = true;
+    for (Id i = 0; sorted && i < table->count; i++) {
+        ids[i] = i + 1;
+        sorted = start_of(table, row_bytes, i) <= start_of(table, row_bytes, i + 1);
+    }
+    if (sorted)
+        return ids;
+    SortItem *items = memory_resize(NULL, table->count, sizeof *items);
+    for (Id i = 0; i < table->count; i++)
+        items[i] = (SortItem){start_of(table, row_bytes, i + 1), i + 1};
+    sort_items(items, table->count);
     for (Id i = 0; i < table->count; i++)
         ids[i] = items[i].id;
     free(items);

@@ -64,11 +64,13 @@ TEST(sorting_is_stable_for_any_spread_of_keys)
     const uint64_t spreads[] = {1, 5, 3000, (uint64_t)1 << 40};
     uint64_t seed = 1;
     for (size_t round = 0; round < 40; round++) {
-        int64_t keys[600];
-        SortItem items[COUNT_OF(keys)];
-        uint32_t count = (uint32_t)random_below(&seed, round % 3 ? COUNT_OF(keys) : 70);
+        static int64_t keys[120000];
+        static SortItem items[COUNT_OF(keys)];
+        const uint64_t most[] = {70, 600, COUNT_OF(keys)};
+        uint32_t count = (uint32_t)random_below(&seed, most[round % 3]);
         for (uint32_t i = 0; i < count; i++) {
-            keys[i] = (int64_t)random_below(&seed, spreads[round % 4]) - 2;
+            keys[i] =
+                (int64_t)random_below(&seed, spreads[round % 4]) - 2 + (round < 20 ? 0 : i / 3);
             if (round % 5 == 0 && i % 50 == 1)
                 keys[i] = i % 100 == 1 ? INT64_MAX : INT64_MIN;
             items[i] = (SortItem){keys[i], i};
