@@ -16,7 +16,7 @@ is_installed() {
 
 # Where it may not install, it goes on: CMake leaves out what is optional, and names what is not.
 install_packages() {
-    local package missing=() as_root=()
+    local package missing=() offered=() as_root=()
     for package; do
         is_installed "$package" || missing+=("${package%%:*}")
     done
@@ -36,11 +36,16 @@ install_packages() {
             return
         fi
     fi
-    mkdir -p build
     # One unreachable source fails the update, but seldom the install.
     "${as_root[@]}" apt-get -qq update || true
+    mapfile -t offered < <(apt-cache show --no-all-versions "${missing[@]}" 2>/dev/null |
+        sed -n 's/^Package: //p')
+    for package in "${missing[@]}"; do
+        [[ " ${offered[*]} " == *" $package "* ]] || say "apt offers no $package; going on without it"
+    done
+    mkdir -p build
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
-        -o Dpkg::Use-Pty=0 install --no-install-recommends "${missing[@]}" >build/install.log || {
+        -o Dpkg::Use-Pty=0 install --no-install-recommends "${offered[@]}" >build/install.log 2>&1 || {
         tail build/install.log
         say "the install failed; apt's whole output is in build/install.log"
         exit 1

@@ -79,12 +79,14 @@ def anchors(page):
 
 
 class Links(Case):
+    maxDiff = None
+
     def test_links_and_images_lead_somewhere(self):
         broken = [f"{page.relative_to(ROOT)}: {os.path.relpath(target, ROOT)}#{anchor}"
                   for page in PAGES for target, anchor in links(page)
                   if not target.exists()
                   or anchor and target.suffix == ".md" and anchor not in anchors(target)]
-        self.assertFalse(broken, "\n".join(broken))
+        self.assertEqual(broken, [])
 
     def test_the_readme_leads_to_every_page_and_image(self):
         reached, pending = set(), [ROOT / "README.md"]
@@ -98,7 +100,7 @@ class Links(Case):
                     pending += path.iterdir()
         unreached = [str(path.relative_to(ROOT)) for path in sorted((ROOT / "docs").rglob("*"))
                      if path.is_file() and path not in reached]
-        self.assertFalse(unreached, "\n".join(unreached))
+        self.assertEqual(unreached, [])
 
 
 class Docs(Case):
