@@ -40,6 +40,7 @@ bool child_start(Child *child, char **command, const char *const *settings, Erro
     child->pid = fork();
     if (child->pid == 0) {
         signal(SIGCHLD, on_child);
+        signal(SIGXFSZ, child->on_size_limit);
         become(child, command, settings, report[1]);
     }
     int cause = errno;
@@ -47,9 +48,8 @@ bool child_start(Child *child, char **command, const char *const *settings, Erro
     bool started = child->pid > 0 && read(report[0], &cause, sizeof cause) != sizeof cause;
     close(report[0]);
     if (started) {
-        /* A closed pipe or a file size limit must not keep us from waiting for the program. */
+        /* A closed pipe must not keep us from waiting for the program. */
         signal(SIGPIPE, SIG_IGN);
-        signal(SIGXFSZ, SIG_IGN);
         return true;
     }
     if (child->pid > 0)
@@ -64,13 +64,20 @@ bool child_start(Child *child, char **command, const char *const *settings, Erro
     return error_set(err, "%s: no such command; check its path and spelling", command[0]);
 }
 
+/* The keyboard's signals reach the program too. A hang-up goes only to a session's leader. */
+static bool is_ours_alone(const Child *child, const siginfo_t *sent)
+{
+    if (sent->si_code != SI_KERNEL)
+        return sent->si_pid != child->pid;
+    return sent->si_signo == SIGALRM || (sent->si_signo == SIGHUP && getsid(0) == getpid());
+}
+
 bool child_runs(Child *child, int64_t wait_ns)
 {
     siginfo_t sent;
     int number = sigtimedwait(&child->caught, &sent,
                               &(struct timespec){wait_ns / 1000000000, wait_ns % 1000000000});
-    /* What the terminal sends, such as Ctrl-C, has reached the program already. */
-    if (number > 0 && number != SIGCHLD && sent.si_code != SI_KERNEL && sent.si_pid != child->pid)
+    if (number > 0 && number != SIGCHLD && is_ours_alone(child, &sent))
         kill(child->pid, number);
     return waitpid(child->pid, &child->wait_status, WNOHANG) == 0;
 }

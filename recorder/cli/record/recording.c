@@ -215,6 +215,7 @@ int recording_run(const RecordRequest *request, Error *err)
         return EXIT_BAD_INPUT;
     }
     Run run = {.request = request, .folder.lock = -1};
+    run.child.on_size_limit = signal(SIGXFSZ, SIG_IGN);
     trace_init(&run.trace);
     Text name = {0};
     add_default_name(&name, request->command);
