@@ -148,6 +148,9 @@ static void leave_driver(Thread *thread, const Api *api, const CUpti_CallbackDat
         host_functions_queued(thread, result == 0);
     if (!pending->recorded)
         return;
+    /* A wait for a captured event is what draws its stream into the capture. */
+    if (result == 0 && api->kind == CALL_STREAM_WAIT)
+        streams_choose(thread, pending->stream);
     if (pending->has_stream)
         pending->call.stream = streams_resolve(thread, result == 0 || result == RESULT_NOT_READY);
     if (result == 0 && api->kind == CALL_DEVICE_SYNC)
