@@ -3,25 +3,34 @@
 
 #include "collect/tracee.h"
 
-enum { PAGE_CALLS = 64 };
+enum { PAGE_CALLS = 64, MILESTONE_IDS = 1 << 28 };
 
-/* Correlation ids have 32 bits and wrap: the one meant is the nearest to the latest. */
-static uint64_t widen(const Tracee *tracee, uint32_t correlation)
+/* Correlation ids have 32 bits and wrap: the one meant is the nearest to one of about that time. */
+static uint64_t widen(uint64_t near, uint32_t correlation)
 {
-    return tracee->last_correlation +
-           (uint64_t)(int32_t)(correlation - (uint32_t)tracee->last_correlation);
+    return near + (uint64_t)(int32_t)(correlation - (uint32_t)near);
 }
 
-Id calls_find(Tracee *tracee, uint32_t correlation)
+/* A whole spool that is read at once gives all its calls before any of their work. */
+Id calls_find(const Tracee *tracee, uint32_t correlation, int64_t near_ns)
 {
-    uint64_t wide = widen(tracee, correlation),
-             page = map_get(&tracee->call_pages, wide / PAGE_CALLS);
+    size_t count = tracee->milestones.count;
+    while (count > 1 && tracee->milestones.items[count - 1].time_ns > near_ns)
+        count--;
+    if (count == 0)
+        return 0;
+    uint64_t wide = widen(tracee->milestones.items[count - 1].correlation, correlation);
+    uint64_t page = map_get(&tracee->call_pages, wide / PAGE_CALLS);
     return page ? tracee->calls.items[(page - 1) * PAGE_CALLS + wide % PAGE_CALLS] : 0;
 }
 
-static void remember(Tracee *tracee, uint32_t correlation, Id call)
+static void remember(Tracee *tracee, const SpoolCall *record, Id call)
 {
-    uint64_t wide = tracee->last_correlation = widen(tracee, correlation);
+    uint64_t wide = tracee->last_correlation = widen(tracee->last_correlation, record->correlation);
+    size_t count = tracee->milestones.count;
+    if (count == 0 ||
+        llabs((int64_t)(wide - tracee->milestones.items[count - 1].correlation)) > MILESTONE_IDS)
+        ARRAY_PUSH(tracee->milestones, (struct Milestone){record->start_ns, wide});
     uint64_t page = map_get(&tracee->call_pages, wide / PAGE_CALLS);
     if (!page) {
         for (int i = 0; i < PAGE_CALLS; i++)
@@ -161,7 +170,7 @@ void calls_take(Tracee *tracee, const SpoolCall *record)
     call.end_ns = MAX(call.end_ns, call.start_ns);
     map_put(&tracee->thread_ends, form.thread, (uint64_t)call.end_ns);
     Id id = TABLE_ADD(trace->calls, call);
-    remember(tracee, record->correlation, id);
+    remember(tracee, record, id);
     if (form.kind == CALL_GRAPH_LAUNCH && form.result == 0 && !(form.flags & CALL_CAPTURED))
         graphs_launched(tracee, record->target, id);
 }

@@ -227,7 +227,7 @@ static void free_tracee(Tracee *tracee)
         tracee->waiting.items,       tracee->mappings.items,      tracee->blocks.starts.items,
         tracee->blocks.slots.items,  tracee->blocks.vacant.items, tracee->events.items,
         tracee->calls.items,         tracee->op_forms.items,      tracee->host_nodes.items,
-        tracee->graph_members.items, tracee->open_ranges.items};
+        tracee->graph_members.items, tracee->open_ranges.items,   tracee->milestones.items};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     spool_reader_free(&tracee->reader);

@@ -75,6 +75,10 @@ typedef struct {
     ARRAY(Event) events;
     ARRAY(Id) calls; /* pages, by correlation id */
     uint64_t last_correlation;
+    ARRAY(struct Milestone {
+        int64_t time_ns;
+        uint64_t correlation;
+    }) milestones;
     /* work.c */
     Map op_form_by_key, kernel_names;
     ARRAY(struct KnownForm {
@@ -125,7 +129,7 @@ bool stacks_observe(Tracee *tracee, const StackData *data, Observation *observat
 /* calls.c: these come in order of time. */
 void calls_take(Tracee *tracee, const SpoolCall *record);
 void calls_take_event(Tracee *tracee, const SpoolEvent *record);
-Id calls_find(Tracee *tracee, uint32_t correlation);
+Id calls_find(const Tracee *tracee, uint32_t correlation, int64_t near_ns);
 
 /* work.c: what refers to a call. Returns false to be offered again, if the call may yet come and
  * `may_wait`. */

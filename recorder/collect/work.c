@@ -122,7 +122,7 @@ static void take_source_change(Tracee *tracee, const SpoolSourceChange *record, 
                             .address = record->address,
                             .kind = OBSERVED_SOURCE_CHANGED,
                             .call = call,
-                            .seen_by = calls_find(tracee, record->seen_by)});
+                            .seen_by = calls_find(tracee, record->seen_by, record->time_ns)});
 }
 
 static void take_data_change(Tracee *tracee, const SpoolDataChange *record, Id call)
@@ -141,27 +141,27 @@ bool work_take(Tracee *tracee, const SpoolHead *head, bool may_wait)
     Id call = 0;
     switch (head->type) {
     case SPOOL_OP:
-        call = calls_find(tracee, op->correlation);
+        call = calls_find(tracee, op->correlation, op->start_ns);
         if (call || !may_wait)
             take_op(tracee, op, call);
         break;
     case SPOOL_CALLBACK:
         call = callback->graph_node ? graphs_next_launch(tracee, callback->graph_node)
-                                    : calls_find(tracee, callback->correlation);
+                                    : calls_find(tracee, callback->correlation, callback->start_ns);
         if (call)
             take_callback(tracee, callback, call);
         else if (!may_wait && tracee->recording->control->trigger == TRIGGER_NONE)
             tracee->recording->untimed_ops++;
         break;
     case SPOOL_SOURCE_CHANGED:
-        call = may_wait && !calls_find(tracee, source->seen_by)
+        call = may_wait && !calls_find(tracee, source->seen_by, source->time_ns)
                    ? 0
-                   : calls_find(tracee, source->correlation);
+                   : calls_find(tracee, source->correlation, source->time_ns);
         if (call)
             take_source_change(tracee, source, call);
         break;
     default:
-        call = calls_find(tracee, data->correlation);
+        call = calls_find(tracee, data->correlation, data->time_ns);
         if (call)
             take_data_change(tracee, data, call);
     }
