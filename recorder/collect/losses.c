@@ -16,6 +16,8 @@ void losses_note_process(Trace *trace, const SpoolReader *reader, const SpoolCon
                    "the program ran on. "
                    "Set TMPDIR to a local disk with more room.",
                    file->pid, strerror((int)file->failure));
+    } else if (file->cupti_stopped) {
+        info->cut_short = true; /* the process has said why */
     } else if (file->traces_cuda && !file->ended && !control_closed_early(control)) {
         info->cut_short = true;
         trace_note(trace,
@@ -76,7 +78,8 @@ void losses_note_work(Trace *trace, const SpoolControl *control, uint64_t untime
 
     note_fault(trace);
     missing = MAX(missing, untimed_ops);
-    trace_info(trace)->lost_records += missing;
+    /* What CUPTI dropped, or the spool had no room for, is counted already. */
+    trace_info(trace)->lost_records = MAX(trace_info(trace)->lost_records, missing);
     if (missing)
         trace_note(trace, "The trace has the calls of %s GPU operations, but not their times: %s.",
                    units_count(missing).text,

@@ -61,8 +61,10 @@ static void CUPTIAPI take_callback(void *unused, CUpti_CallbackDomain domain, CU
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
         take_resource(thread, id, data);
     else if (!vendor_check(((const CUpti_StateData *)data)->notification.result,
-                           "go on, and stopped tracing"))
+                           "go on, and stopped tracing")) {
+        session.file->cupti_stopped = true;
         spool_count_lost(1);
+    }
     errno = saved_errno;
 }
 

@@ -44,7 +44,7 @@ typedef struct {
     _Atomic uint32_t traces_cuda; /* CUPTI is attached; else the file has only NVTX and problems */
     _Atomic uint32_t ended;       /* the process flushed everything on its way out */
     _Atomic uint32_t failure;     /* the errno that stopped the file from growing */
-    uint32_t unused;
+    _Atomic uint32_t cupti_stopped;
     _Atomic uint64_t lost_records;
     char name[64];
 } SpoolFile;

@@ -138,7 +138,7 @@ void spool_read(SpoolReader *reader, bool last, SpoolRecords *records)
     if (descriptor < 0)
         return;
     /* The header before the size, which is then at least what the header counts. */
-    SpoolFile header;
+    SpoolFile header = {0};
     struct stat status;
     bool readable = pread(descriptor, &header, sizeof header, 0) == sizeof header &&
                     header.magic == SPOOL_MAGIC && fstat(descriptor, &status) == 0 &&
@@ -147,8 +147,11 @@ void spool_read(SpoolReader *reader, bool last, SpoolRecords *records)
     char *file =
         readable ? mmap(NULL, size_bytes, PROT_READ, MAP_SHARED, descriptor, 0) : MAP_FAILED;
     close(descriptor);
-    if (file == MAP_FAILED)
+    if (file == MAP_FAILED) {
+        /* A header of zeros is only a process that has not begun. */
+        reader->damaged_chunks += last && (header.magic || reader->file.magic);
         return;
+    }
 
     memcpy(&reader->file, &header, sizeof header);
     reader->file.name[sizeof header.name - 1] = '\0';
