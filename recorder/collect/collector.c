@@ -213,12 +213,12 @@ bool collector_saw_cuda(const Collector *collector)
 
 static void free_tracee(Tracee *tracee)
 {
-    Map *maps[] = {&tracee->texts,           &tracee->threads,      &tracee->thread_names,
-                   &tracee->contexts,        &tracee->devices,      &tracee->streams,
-                   &tracee->stream_kinds,    &tracee->stacks,       &tracee->api_names,
-                   &tracee->event_by_handle, &tracee->thread_ends,  &tracee->call_pages,
-                   &tracee->op_form_by_key,  &tracee->kernel_names, &tracee->originals,
-                   &tracee->host_node_by_id, &tracee->graph_nodes,  &tracee->open_scopes};
+    Map *maps[] = {&tracee->threads,      &tracee->thread_names, &tracee->contexts,
+                   &tracee->devices,      &tracee->streams,      &tracee->stream_kinds,
+                   &tracee->stacks,       &tracee->api_names,    &tracee->event_by_handle,
+                   &tracee->thread_ends,  &tracee->call_pages,   &tracee->op_form_by_key,
+                   &tracee->kernel_names, &tracee->originals,    &tracee->host_node_by_id,
+                   &tracee->graph_nodes,  &tracee->open_scopes};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     for (size_t i = 0; i < tracee->host_nodes.count; i++)
@@ -249,6 +249,7 @@ void collector_close(Collector *collector)
     trails_free(&recording->trails);
     map_free(&recording->module_by_file);
     map_free(&recording->gpus);
+    map_free(&recording->texts);
     map_free(&collector->known_files);
     free(collector->tracees.items);
     free(collector->order.items);

@@ -4,21 +4,21 @@
 #include "base/text.h"
 #include "collect/tracee.h"
 
-/* Values of Tracee.texts point into the trace's arena: most texts are mangled names or paths, which
- * the trace itself never needs. */
+/* Values of Recording.texts point into the trace's arena: most texts are mangled names or paths,
+ * which the trace itself never needs. */
 const char *identities_text(const Tracee *tracee, uint64_t key)
 {
-    const char *text = (const char *)(uintptr_t)map_get(&tracee->texts, key);
+    const char *text = (const char *)(uintptr_t)map_get(&tracee->recording->texts, key);
     return text ? text : "";
 }
 
 static void take_text(Tracee *tracee, const SpoolText *record)
 {
-    if (map_get(&tracee->texts, record->key))
+    if (map_get(&tracee->recording->texts, record->key))
         return;
     size_t size_bytes = strlen(record->text) + 1;
     char *copy = memcpy(arena_alloc(&tracee->trace->arena, size_bytes), record->text, size_bytes);
-    map_put(&tracee->texts, record->key, (uintptr_t)copy);
+    map_put(&tracee->recording->texts, record->key, (uintptr_t)copy);
 }
 
 Id identities_process(Tracee *tracee)

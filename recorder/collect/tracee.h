@@ -13,6 +13,7 @@ typedef struct {
     Trace *trace;
     const SpoolControl *control;
     Trails trails;
+    Map texts; /* a forked child uses keys that its parent defined */
     ARRAY(struct Module) modules;
     Map module_by_file; /* from a hash of path and build id to 1 + its index */
     Map gpus;           /* from a device's identity to its number */
@@ -65,7 +66,7 @@ typedef struct {
 
     /* identities.c */
     Id process;
-    Map texts, threads, thread_names, contexts, devices, streams, stream_kinds;
+    Map threads, thread_names, contexts, devices, streams, stream_kinds;
     /* stacks.c */
     ARRAY(Mapping) mappings;
     Map stacks;

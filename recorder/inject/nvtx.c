@@ -1,7 +1,6 @@
 /* NVTX's way in: each copy of NVTX in the program hands us its tables of functions to fill. This
  * needs neither CUPTI nor CUDA, so it works before the first CUDA call. */
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <wchar.h>
 
@@ -43,11 +42,17 @@ static uint64_t key_of(const char *text)
 
 static uint64_t key_of_wide(const wchar_t *wide)
 {
-    int saved_errno = errno;
-    char text[WIDE_LIMIT_BYTES];
-    bool converted = wide && snprintf(text, sizeof text, "%ls", wide) >= 0;
-    errno = saved_errno;
-    return converted ? key_of(text) : 0;
+    /* As UTF-8: the program's locale, which libc would use, is seldom set. */
+    char text[WIDE_LIMIT_BYTES], *at = text;
+    for (const wchar_t *next = wide; next && *next && at + 4 < text + sizeof text; next++) {
+        uint32_t code = (uint32_t)*next;
+        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+        *at++ = (char)((more ? 0xff80U >> more : 0) | code >> 6 * more);
+        while (more-- > 0)
+            *at++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    }
+    *at = '\0';
+    return wide ? key_of(text) : 0;
 }
 
 static uint64_t key_of_message(const nvtxEventAttributes_t *attributes)
@@ -213,9 +218,11 @@ static Handle register_wide(Handle domain, const wchar_t *text)
 
 static void name_thread(uint32_t tid, const char *name)
 {
+    int saved_errno = errno;
     Thread *thread = thread_current();
     if (thread && name)
         thread_write_text(thread, SPOOL_THREAD, tid, name);
+    errno = saved_errno;
 }
 
 static void name_stream(void *stream, const char *name)
@@ -223,10 +230,12 @@ static void name_stream(void *stream, const char *name)
     Thread *thread = session.traces_cuda ? thread_current() : NULL;
     if (!thread)
         return;
+    int saved_errno = errno;
     SpoolStream record = {.id = streams_identify(thread, NULL, stream ? stream : CU_STREAM_LEGACY),
                           .name = key_of(name)};
     if (record.id.context)
         spool_write(&thread->lane, SPOOL_STREAM_NAME, &record, sizeof record, NULL, 0);
+    errno = saved_errno;
 }
 
 #define ROW(module, id, function) \
