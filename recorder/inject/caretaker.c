@@ -15,7 +15,7 @@ enum { FLUSH_PERIOD_NS = 100 * 1000 * 1000, FINISH_STEP_NS = 200 * 1000, FINISH_
 
 static sem_t wake_up;
 static _Atomic pid_t owner; /* the process that the thread runs in; 0 if none */
-static atomic_bool finishing;
+static atomic_bool finishing, execing;
 
 static void *run(void *unused)
 {
@@ -24,8 +24,10 @@ static void *run(void *unused)
     while (!finishing) {
         spool_care();
         int64_t now_ns = spool_now_ns();
-        if (now_ns - flushed_ns >= FLUSH_PERIOD_NS || now_ns < flushed_ns) {
+        bool before_exec = execing;
+        if (before_exec || now_ns - flushed_ns >= FLUSH_PERIOD_NS || now_ns < flushed_ns) {
             activity_flush(false);
+            session.file->ended = before_exec;
             flushed_ns = spool_now_ns();
         }
         int64_t due_ns = flushed_ns + FLUSH_PERIOD_NS;
@@ -58,15 +60,33 @@ void caretaker_wake(void)
         sem_post(&wake_up);
 }
 
-void caretaker_finish(void)
+static void ask_to_flush(atomic_bool *reason)
 {
-    if (owner != getpid() || atomic_exchange(&finishing, true))
+    if (owner != getpid() || atomic_exchange(reason, true))
         return;
     int saved_errno = errno;
     sem_post(&wake_up);
     for (int step = 0; step < FINISH_STEPS && !session.file->ended; step++)
         nanosleep(&(struct timespec){0, FINISH_STEP_NS}, NULL);
     errno = saved_errno;
+}
+
+void caretaker_finish(void)
+{
+    ask_to_flush(&finishing);
+}
+
+void caretaker_before_exec(void)
+{
+    ask_to_flush(&execing);
+}
+
+void caretaker_after_exec(void)
+{
+    if (owner == getpid()) {
+        execing = false;
+        session.file->ended = false;
+    }
 }
 
 void caretaker_forget(void)

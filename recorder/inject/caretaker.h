@@ -12,6 +12,10 @@ void caretaker_wake(void);
  * handler, and does nothing in a child process. */
 void caretaker_finish(void);
 
+/* Around an exec, which ends the process without an exit, unless it fails. */
+void caretaker_before_exec(void);
+void caretaker_after_exec(void);
+
 /* In the child of a fork. */
 void caretaker_forget(void);
 

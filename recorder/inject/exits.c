@@ -16,11 +16,50 @@ enum { JUMP_SLOT = R_AARCH64_JUMP_SLOT, GLOBAL_DATA = R_AARCH64_GLOB_DAT };
 enum { JUMP_SLOT = R_X86_64_JUMP_SLOT, GLOBAL_DATA = R_X86_64_GLOB_DAT };
 #endif
 
-/* _exit() runs no handlers, so the files that import it get this in their table of imports. */
 static void finish_and_exit(int status)
 {
     caretaker_finish();
     _Exit(status);
+}
+
+static int flush_and_execve(const char *path, char *const *arguments, char *const *environment)
+{
+    caretaker_before_exec();
+    int result = execve(path, arguments, environment);
+    caretaker_after_exec();
+    return result;
+}
+
+static int flush_and_execv(const char *path, char *const *arguments)
+{
+    return flush_and_execve(path, arguments, environ);
+}
+
+static int flush_and_execvp(const char *name, char *const *arguments)
+{
+    caretaker_before_exec();
+    int result = execvp(name, arguments);
+    caretaker_after_exec();
+    return result;
+}
+
+typedef void Function(void);
+
+/* These run no handlers, so the files that import them get ours in their table of imports. */
+static Function *replacement_for(const char *name)
+{
+    static const struct {
+        const char *name;
+        Function *ours;
+    } rows[] = {
+        {"_exit", (Function *)finish_and_exit},   {"_Exit", (Function *)finish_and_exit},
+        {"execve", (Function *)flush_and_execve}, {"execv", (Function *)flush_and_execv},
+        {"execvp", (Function *)flush_and_execvp},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        if (strcmp(name, rows[i].name) == 0)
+            return rows[i].ours;
+    return NULL;
 }
 
 typedef struct {
@@ -45,15 +84,20 @@ static void redirect(const Imports *imports, int table_tag, int size_tag)
     const char *names = address_in(imports, DT_STRTAB);
     for (size_t i = 0; i < imports->dynamic[size_tag] / sizeof *relocations; i++) {
         uint64_t type = ELF64_R_TYPE(relocations[i].r_info);
-        if ((type != JUMP_SLOT && type != GLOBAL_DATA) ||
-            strcmp(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, "_exit") != 0)
+        if (type != JUMP_SLOT && type != GLOBAL_DATA)
+            continue;
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
+        Function *ours = replacement_for(names + symbol->st_name);
+        /* A program with fixed addresses that takes the function's address stands in for it in
+         * every library, so ours would call itself. */
+        if (!ours || symbol->st_value)
             continue;
         uintptr_t slot = imports->bias + relocations[i].r_offset;
         void *page = (void *)(slot & -imports->page_bytes);
         bool locked = slot >= imports->locked_start && slot < imports->locked_end;
         if (locked && mprotect(page, imports->page_bytes, PROT_READ | PROT_WRITE) != 0)
             continue;
-        *(void (**)(int))slot = finish_and_exit;
+        *(Function **)slot = ours;
         if (locked)
             mprotect(page, imports->page_bytes, PROT_READ);
     }
@@ -87,5 +131,6 @@ static int visit(struct dl_phdr_info *info, size_t size, void *unused)
 void exits_watch(void)
 {
     atexit(caretaker_finish);
+    at_quick_exit(caretaker_finish);
     dl_iterate_phdr(visit, NULL);
 }

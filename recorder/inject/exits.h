@@ -2,7 +2,7 @@
 #ifndef INJECT_EXITS_H
 #define INJECT_EXITS_H
 
-/* Runs caretaker_finish() at exit(), and at the _exit() with which Python ends its workers. */
+/* Tells the caretaker of exit(), of the _exit() with which Python ends its workers, and of exec. */
 void exits_watch(void);
 
 #endif
