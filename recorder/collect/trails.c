@@ -66,22 +66,33 @@ static bool is_kernel_shim(const Trace *trace, const Trail *trail, const TrailSt
     return same;
 }
 
+/* Whether the text from a launch's "<<<" on gives no stream, or the number 0. */
+static bool names_no_stream(const char *launch)
+{
+    const char *end = strstr(launch, ">>>"), *last = launch;
+    int commas = 0, depth = 0;
+    for (const char *at = launch; end && at < end; at++) {
+        depth += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
+        if (*at == ',' && depth == 0) {
+            commas++;
+            last = at + 1 + strspn(at + 1, " \t\n");
+        }
+    }
+    return end && (commas < 3 || *last == '0' || text_starts_with(last, "NULL") ||
+                   text_starts_with(last, "nullptr"));
+}
+
 /* Whether the launch's own line, if it can be read, leaves out the stream that its function got. */
 static bool drops_stream(const Trace *trace, const Place *place)
 {
     Text lines = {0};
-    bool dropped = source_read_lines(&lines, trace_text(trace, place->file), place->line,
-                                     place->line + STATEMENT_LINES);
-    if (dropped) {
-        char *statement_end = strchr(lines.bytes, ';');
-        if (statement_end)
-            *statement_end = '\0';
-        const char *start = strstr(lines.bytes, "<<<"), *end = strstr(lines.bytes, ">>>");
-        int commas = 0;
-        for (const char *at = start; start && at < end; at++)
-            commas += *at == ',';
-        dropped = start && end && commas < 3;
-    }
+    const char *launch = source_read_lines(&lines, trace_text(trace, place->file), place->line,
+                                           place->line + STATEMENT_LINES)
+                             ? strstr(lines.bytes, "<<<")
+                             : NULL;
+    const char *next_statement = launch ? strstr(lines.bytes, ";\n") : NULL;
+    bool dropped =
+        launch && (!next_statement || launch < next_statement) && names_no_stream(launch);
     text_free(&lines);
     return dropped;
 }
