@@ -5,12 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "collect/demangle.h"
 #include "collect/variables.h"
 
 enum { SCOPE_DEPTH_LIMIT = 128 };
+#define UNKNOWN UINT64_MAX
 
 /* Address ranges sorted by start, each with the index of a symbol or the offset of a unit. */
 typedef struct {
@@ -33,6 +35,10 @@ struct Binary {
     /* libdw searches symbols one by one, and misses units that clang wrote. */
     Index symbols;
     Index units;
+    Map functions; /* from a hash of a symbol's name to its address, or to UNKNOWN if it has several
+                    */
+    Map callees;   /* from a return address to the function that was called, or to UNKNOWN */
+    Map tail_calls; /* from a hash of a callee and what it led to, to the jump, or to UNKNOWN */
     Variables variables;
 };
 
@@ -53,6 +59,9 @@ void binary_close(Binary *binary)
     free(binary->symbols.extents.items);
     free(binary->units.starts.items);
     free(binary->units.extents.items);
+    map_free(&binary->functions);
+    map_free(&binary->callees);
+    map_free(&binary->tail_calls);
     variables_free(&binary->variables);
     free(binary);
 }
@@ -287,6 +296,125 @@ void binary_locate(Binary *binary, uint64_t address, bool with_lines, Places *pl
                    text_base_name(binary->path));
     const char *symbol = binary->module ? find_symbol(binary, address) : NULL;
     ARRAY_PUSH(*places, (Place){.function = symbol ? demangle_name(binary->trace, symbol) : 0});
+}
+
+/* The address of the one function of that name, or UNKNOWN. */
+static uint64_t find_named(Binary *binary, const char *name)
+{
+    int count = binary->functions.count ? 0 : dwfl_module_getsymtab(binary->module);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr start;
+        const char *own =
+            dwfl_module_getsym_info(binary->module, i, &symbol, &start, NULL, NULL, NULL);
+        if (own && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size) {
+            uint64_t key = hash_bytes(own, strlen(own));
+            map_put(&binary->functions, key, map_get(&binary->functions, key) ? UNKNOWN : start);
+        }
+    }
+    uint64_t start = name ? map_get(&binary->functions, hash_bytes(name, strlen(name))) : 0;
+    return start ? start : UNKNOWN;
+}
+
+/* A call that the debug information lists. */
+typedef struct {
+    uint64_t address; /* of some byte of the instruction */
+    uint64_t callee;  /* or UNKNOWN */
+    const char *callee_name;
+    bool is_tail;
+} CallSite;
+
+typedef ARRAY(CallSite) CallSites;
+
+static uint64_t address_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr address = 0;
+    dwarf_formaddr(dwarf_attr(die, name, &attribute), &address);
+    return address;
+}
+
+/* Reads DWARF 5's form and the GNU one before it. */
+static CallSite read_call(Binary *binary, Dwarf_Die *die, Dwarf_Addr bias)
+{
+    uint64_t after = address_of(die, DW_AT_call_return_pc) | address_of(die, DW_AT_low_pc);
+    CallSite call = {.address = bias + (after ? after - 1 : address_of(die, DW_AT_call_pc)),
+                     .callee = UNKNOWN,
+                     .is_tail = dwarf_hasattr(die, DW_AT_call_tail_call) ||
+                                dwarf_hasattr(die, DW_AT_GNU_tail_call)};
+    Dwarf_Attribute attribute;
+    Dwarf_Die callee;
+    if (dwarf_formref_die(dwarf_attr(die, DW_AT_call_origin, &attribute), &callee) ||
+        dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &callee)) {
+        const char *symbol = string_of(&callee, DW_AT_linkage_name);
+        call.callee_name = symbol ? symbol : dwarf_diename(&callee);
+        uint64_t start = address_of(&callee, DW_AT_low_pc);
+        call.callee = start ? bias + start : find_named(binary, call.callee_name);
+    }
+    return call;
+}
+
+static void add_calls(Binary *binary, Dwarf_Die *scope, Dwarf_Addr bias, int depth,
+                      CallSites *calls)
+{
+    Dwarf_Die child;
+    for (int end = depth == SCOPE_DEPTH_LIMIT || dwarf_child(scope, &child); !end;
+         end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+            ARRAY_PUSH(*calls, read_call(binary, &child, bias));
+        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
+            add_calls(binary, &child, bias, depth + 1, calls);
+    }
+}
+
+/* The calls of the function at `address`; none if it also holds `unless`. */
+static CallSites calls_of(Binary *binary, uint64_t address, uint64_t unless)
+{
+    CallSites calls = {0};
+    Dwarf_Addr bias = 0;
+    Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+    Dwarf_Die unit;
+    Scopes scopes = {.address = address - bias};
+    if (dwarf && find_unit(binary, dwarf, scopes.address, &unit) &&
+        find_scopes(&scopes, &unit, 0) && dwarf_haspc(&scopes.functions[0], unless - bias) != 1)
+        add_calls(binary, &scopes.functions[0], bias, 0, &calls);
+    return calls;
+}
+
+static uint64_t callee_at(Binary *binary, uint64_t call)
+{
+    if (!map_get(&binary->callees, call)) {
+        map_put(&binary->callees, call, UNKNOWN);
+        CallSites calls = calls_of(binary, call, UNKNOWN);
+        for (size_t i = 0; i < calls.count; i++)
+            map_put(&binary->callees, calls.items[i].address, calls.items[i].callee);
+        free(calls.items);
+    }
+    return map_get(&binary->callees, call);
+}
+
+uint64_t binary_find_tail_call(Binary *binary, uint64_t call, Binary *inner, uint64_t reached)
+{
+    uint64_t callee = module_of(binary) ? callee_at(binary, call) : UNKNOWN;
+    if (callee == UNKNOWN)
+        return 0;
+    uint64_t key = hash_bytes((uint64_t[]){callee, (uintptr_t)inner, reached}, 3 * sizeof key);
+    if (!map_get(&binary->tail_calls, key)) {
+        CallSites calls = calls_of(binary, callee, inner == binary ? reached : UNKNOWN);
+        const char *name = calls.count && module_of(inner) ? find_symbol(inner, reached) : NULL;
+        /* The only jump, or else the only one to the function that was reached. */
+        uint64_t jumps[2] = {0};
+        for (const CallSite *site = calls.items; site && site < calls.items + calls.count; site++) {
+            bool named = name && site->callee_name && strcmp(name, site->callee_name) == 0;
+            if (site->is_tail)
+                jumps[named] = jumps[named] ? UNKNOWN : site->address;
+        }
+        map_put(&binary->tail_calls, key, jumps[1] ? jumps[1] : jumps[0] ? jumps[0] : UNKNOWN);
+        free(calls.items);
+    }
+    uint64_t jump = map_get(&binary->tail_calls, key);
+    return jump == UNKNOWN ? 0 : jump;
 }
 
 bool binary_observe(Binary *binary, uint64_t bias, const StackData *data, Trace *trace,

@@ -27,6 +27,10 @@ const char *binary_path(const Binary *binary);
 /* Appends at least one place; with lines only if `with_lines`, since they are slow to read. */
 void binary_locate(Binary *binary, uint64_t address, bool with_lines, Places *places);
 
+/* A function that ends by jumping to another leaves no frame. If the call at `call` went to such a
+ * function, on the way to `reached` in `inner`, returns the address of its jump; else 0. */
+uint64_t binary_find_tail_call(Binary *binary, uint64_t call, Binary *inner, uint64_t reached);
+
 /* variables_observe(), for data whose owner is in this file, at `bias`. Accepts NULL. */
 bool binary_observe(Binary *binary, uint64_t bias, const StackData *data, Trace *trace,
                     Observation *observation);

@@ -74,6 +74,21 @@ static void add_steps(Tracee *tracee, const Mapping *mapping, uint64_t address, 
         ARRAY_PUSH(*steps, module->steps.items[(found >> 32) - 1 + i]);
 }
 
+/* `words` are two return addresses, the outer of which is in `mapping`. */
+static void add_tail_call(Tracee *tracee, const Mapping *mapping, const uint64_t words[2],
+                          TrailSteps *steps)
+{
+    const Mapping *inner = mapping_at(tracee, words[0]);
+    const Module *module = module_of(tracee, mapping);
+    uint64_t jump =
+        inner && module->ownership.owner == OWNER_USER
+            ? binary_find_tail_call(module->binary, words[1] - 1 - mapping->bias,
+                                    module_of(tracee, inner)->binary, words[0] - 1 - inner->bias)
+            : 0;
+    if (jump)
+        add_steps(tracee, mapping, jump + mapping->bias, steps);
+}
+
 /* Leaves out what is inside the CUDA call, and the interpreter where Python frames say more. */
 static void add_native_steps(Tracee *tracee, const SpoolStack *record, TrailSteps *steps)
 {
@@ -104,6 +119,8 @@ static void add_native_steps(Tracee *tracee, const SpoolStack *record, TrailStep
             tracee->trace->processes.rows[process].framework =
                 trace_intern_text(tracee->trace, ownership->framework);
         }
+        if (i > 0)
+            add_tail_call(tracee, mapping, &record->words[i - 1], steps);
         add_steps(tracee, mapping, record->words[i] - 1, steps); /* in the call, not after it */
     }
 }
