@@ -26,7 +26,7 @@ static const struct {
     {0, MAGIC("PK\3\4"), "is a zip archive; unpack it with 'unzip'"},
     {257, MAGIC("ustar"), "is a tar archive; unpack it with 'tar -xf'"},
     {0, MAGIC("\x89HDF"), NSYS_OTHER_TYPE},
-    {0, MAGIC("ARROW1"), NSYS_OTHER_TYPE},
+    {0, MAGIC("\xff\xff\xff\xff"), NSYS_OTHER_TYPE}, /* Arrow */
     {0, MAGIC("PAR1"), NSYS_OTHER_TYPE},
     {0, MAGIC("version https://git-lfs"), "is a Git LFS pointer; fetch it with 'git lfs pull'"},
     {0, MAGIC("\177ELF"), "is a program, not a trace; run it under 'streamscope record'"},
@@ -104,6 +104,8 @@ bool kind_of_file(const char *path, FileKind *kind, Error *err)
         return !gzipped ||
                error_set(err, "%s is a compressed database; unpack it with 'gzip -dk'", path);
     }
+    if (text_starts_with(head, "{\"data\":[\""))
+        return error_set(err, "%s " NSYS_OTHER_TYPE, path);
     *kind = FILE_JSON;
     return may_be_json(head, (size_t)length) || refuse(path, head, err);
 }

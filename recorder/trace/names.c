@@ -7,12 +7,14 @@ void names_add_short(Text *text, const char *name)
 {
     static const char anonymous[] = "(anonymous namespace)";
     const char *start = name, *end = NULL, *at = name;
-    int depth = 0;
+    int depth = 0, brackets = 0;
     for (; *at; at++) {
         if (text_starts_with(at, anonymous)) {
             at += strlen(anonymous) - 1;
         } else if (text_starts_with(at, "operator()")) {
             at += strlen("operator()") - 1;
+        } else if (brackets || (depth > 0 && *at == '(')) { /* a > in here may be a comparison */
+            brackets += (*at == '(') - (*at == ')');
         } else if (*at == '<' || *at == '(') {
             if (depth++ == 0 && !end)
                 end = at;

@@ -141,6 +141,13 @@ class NsightSystems(Importing):
         self.assertEqual(sql(self.imported(file), "SELECT count(*) FROM ops"), [(9,)])
         self.assertIn("were left out: 4", self.notes)
 
+    def test_without_its_kernels_an_export_gives_no_certain_saving(self):
+        file = nsys_pipeline()
+        self.assertGreater(self.report(self.write(file))["saving_ns"], 0)
+        del file.tables["CUPTI_ACTIVITY_KIND_KERNEL"]
+        self.assertEqual(self.report(self.imported(file))["saving_ns"], 0)
+        self.assertIn("lacks the kernel of 3 of its 3 launches", self.notes)
+
     def test_an_export_with_times_of_the_epoch_starts_at_zero(self):
         file, epoch = Nsys(), 1_700_000_000_000_000_000
         file.add("TARGET_INFO_SESSION_START_TIME", utcEpochNs=epoch)
@@ -176,7 +183,7 @@ class NsightSystems(Importing):
         whole = self.write(nsys_pipeline()).read_bytes()
         self.assert_refused(whole[:len(whole) // 2], "is damaged")
         for script, message in [
-                ("DROP TABLE StringIds", "neither a streamscope trace nor"),
+                ("DROP TABLE StringIds", "without --tables"),
                 ("ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL DROP COLUMN [end]", "no such column: end"),
                 ("DROP TABLE NVTX_EVENTS; CREATE VIEW NVTX_EVENTS AS WITH RECURSIVE n(start) AS"
                  " (SELECT 1 UNION ALL SELECT start FROM n) SELECT * FROM n", "not a plain table"),
@@ -310,6 +317,7 @@ class AnyFile(Importing):
         self.assert_refused(gzip.compress(self.write(Nsys()).read_bytes()), "gzip -dk")
         self.assert_refused(b"NVIDIA Tegra Profiler Report 1.\n", "nsys export --type sqlite")
         self.assert_refused(b"\x89HDF\r\n", "nsys export --type sqlite")
+        self.assert_refused(b'{"data":["a"]}\n{"Type":49}\n', "nsys export --type sqlite")
         self.assert_refused(b"\1\2", "nsys export --type sqlite", name="run.nsys-rep")
         self.assertIn("is a folder", self.streamscope("report", self.folder, status=2).stderr)
 

@@ -150,19 +150,23 @@ TEST(an_output_appears_whole_and_replaces_only_when_asked)
     assert_false(output_begin(&output, ".", true, &err));
 }
 
-TEST(an_interrupt_leaves_no_draft)
+TEST(an_interrupt_or_a_lack_of_memory_leaves_no_draft)
 {
-    if (fork() == 0) {
-        Output output;
-        signal(SIGINT, SIG_DFL);
-        if (output_begin(&output, "out", false, &err))
-            raise(SIGINT);
-        _exit(0);
+    for (int interrupted = 0; interrupted <= 1; interrupted++) {
+        if (fork() == 0) {
+            Output output;
+            signal(SIGINT, SIG_DFL);
+            if (!output_begin(&output, "out", false, &err))
+                _exit(0);
+            if (interrupted)
+                raise(SIGINT);
+            memory_exhausted();
+        }
+        int status = 0;
+        wait(&status);
+        assert_int_equal(status, interrupted ? W_EXITCODE(0, SIGINT) : W_EXITCODE(2, 0));
+        assert_int_equal(count_files(), 0);
     }
-    int status = 0;
-    wait(&status);
-    assert_true(WIFSIGNALED(status));
-    assert_int_equal(count_files(), 0);
 }
 
 TEST(a_source_line_is_shown_only_while_it_is_unchanged)
@@ -190,7 +194,7 @@ int main(void)
         cmocka_unit_test(quantities_have_three_digits),
         cmocka_unit_test(typed_quantities_are_exact_or_refused),
         cmocka_unit_test(an_output_appears_whole_and_replaces_only_when_asked),
-        cmocka_unit_test(an_interrupt_leaves_no_draft),
+        cmocka_unit_test(an_interrupt_or_a_lack_of_memory_leaves_no_draft),
         cmocka_unit_test(a_source_line_is_shown_only_while_it_is_unchanged),
     };
     if (!mkdtemp(folder) || chdir(folder) != 0)

@@ -299,6 +299,7 @@ TEST(function_names_are_shortened_and_others_kept)
         {"void at::(anonymous namespace)::softmax<float>(float*)", "softmax"},
         {"ampere_sgemm_128x64_nn", "ampere_sgemm_128x64_nn"},
         {"Solver::operator()(int) const", "operator()"},
+        {"std::enable_if<(((8)>(0)))&&a::b<c>::d, void>::type a::norm<c, 8>(c*, long)", "norm"},
         {"memcpy HtoD", "memcpy HtoD"},
         {"<module>", "<module>"},
         {"", ""},

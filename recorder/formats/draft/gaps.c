@@ -59,6 +59,34 @@ static void note_ops(Trace *trace)
                    units_count(orphans).text, units_count(trace->ops.count).text);
 }
 
+/* Without its kernels a run seems to wait for its copies. A few launches lack theirs in any file:
+ * those that were queued when the tool stopped, and failures that PyTorch does not mark. */
+static void note_lost_kernels(Trace *trace)
+{
+    enum { USUAL_ONE_IN = 100 };
+    bool *ran = memory_zeroed((size_t)trace->calls.count + 1, sizeof *ran);
+    int64_t last_issue_ns = 0;
+    TABLE_EACH (op, trace->ops) {
+        Id call = trace->ops.rows[op].call;
+        ran[call] = true;
+        last_issue_ns = MAX(last_issue_ns, trace->calls.rows[call].start_ns);
+    }
+    uint64_t launches = 0, lost = 0;
+    TABLE_EACH (call, trace->calls) {
+        const CallForm *form = trace_call_form(trace, call);
+        bool launched =
+            form->kind == CALL_LAUNCH && !form->result && !(form->flags & CALL_CAPTURED);
+        launches += launched;
+        lost += launched && !ran[call] && trace->calls.rows[call].start_ns < last_issue_ns;
+    }
+    free(ran);
+    if (lost <= launches / USUAL_ONE_IN)
+        return;
+    trace_info(trace)->lost_records += lost;
+    trace_note(trace, "The file lacks the kernel of %s of its %s launches.", units_count(lost).text,
+               units_count(launches).text);
+}
+
 void gaps_note(const Draft *draft)
 {
     Trace *trace = draft->trace;
@@ -75,4 +103,5 @@ void gaps_note(const Draft *draft)
     note_sites(trace);
     note_calls(trace);
     note_ops(trace);
+    note_lost_kernels(trace);
 }

@@ -150,6 +150,16 @@ static uint64_t count_rows(sqlite3 *db, const NsysTable *tables)
     return total;
 }
 
+static const char *describe_stranger(const Scan *scan)
+{
+    if (has_name(scan, "StringTable"))
+        return "is from nvprof, which is not supported; use 'streamscope record' or Nsight Systems";
+    for (const NsysTable *table = nsys_activity_tables; table->name; table++)
+        if (has_name(scan, table->name))
+            return "lacks the table StringIds; run 'nsys export --type sqlite' without --tables";
+    return "is a database, but neither a streamscope trace nor an Nsight Systems export";
+}
+
 static bool read_export(Scan *scan, Error *err)
 {
     sqlite3_exec(scan->db, "BEGIN", NULL, NULL, NULL);
@@ -158,13 +168,7 @@ static bool read_export(Scan *scan, Error *err)
         return error_set(err, "%s is damaged or cut short (%s); copy it again", scan->path,
                          sqlite3_errmsg(scan->db));
     if (!has_name(scan, "StringIds"))
-        return error_set(err,
-                         has_name(scan, "StringTable")
-                             ? "%s is from nvprof, which is not supported; use 'streamscope "
-                               "record' or Nsight Systems"
-                             : "%s is a database, but neither a streamscope trace nor an Nsight "
-                               "Systems export",
-                         scan->path);
+        return error_set(err, "%s %s", scan->path, describe_stranger(scan));
     progress_begin(scan->progress, "Importing",
                    count_rows(scan->db, string_tables) + count_rows(scan->db, nsys_chain_tables) +
                        count_rows(scan->db, nsys_activity_tables));
