@@ -1,36 +1,43 @@
-/* Logging one number after every short kernel, and waiting for it. The GPU idles from each sync
- * until the next launch arrives, although the log is only read at the end. */
+/* Reading one number back after every short kernel, to log it. The GPU idles from each kernel until
+ * the next launch arrives, although the log is only read at the end. */
 #include "harness/harness.h"
 
 static const Workload workload = {
     "Scrambles a little data many times, and logs its first word after each kernel.",
-    {{"broken", "waits for each 4-byte download"}, {"fixed", "waits once, at the end"}},
+    {{"broken", "downloads each word, and waits for it"},
+     {"fixed", "leaves the results on the device, and downloads them once"}},
     {.size = 128, .steps = 1000, .rounds = 12000},
 };
 
-static void scramble_and_log(const Lane *lane, uint32_t *log, bool broken)
+/* `results` and `log` have a row of options.size words for each step. */
+static void scramble_and_log(const Lane *lane, uint32_t *results, uint32_t *log, bool broken)
 {
     cudaStream_t stream = lane->stream;
-    for (unsigned step = 0; step < options.steps; step++) {
-        launch_scramble(lane->data, lane->data, options.size, options.rounds, stream);
-        CHECK(cudaMemcpyAsync(&log[step], lane->data, WORDS(1), cudaMemcpyDeviceToHost, stream));
+    const size_t words = (size_t)options.steps * options.size;
+    const uint32_t *last = lane->data;
+    for (size_t row = 0; row < words; row += options.size) {
+        launch_scramble(results + row, last, options.size, options.rounds, stream);
+        last = results + row;
         if (broken) {
+            CHECK(cudaMemcpyAsync(lane->result, last, WORDS(1), cudaMemcpyDeviceToHost, stream));
             /* [sync] Nothing needs this value yet. */
             CHECK(cudaStreamSynchronize(stream));
+            log[row] = *lane->result;
         }
     }
-    CHECK(cudaStreamSynchronize(stream));
+    if (!broken) {
+        CHECK(cudaMemcpyAsync(log, results, WORDS(words), cudaMemcpyDeviceToHost, stream));
+        CHECK(cudaStreamSynchronize(stream));
+    }
 }
 
-static bool last_log_is_right(const Lane *lane, const uint32_t *log)
+static bool log_is_right(const Lane *lane, const uint32_t *log)
 {
-    const Scrambler earlier_laps =
-        scrambler_make(options.rounds, options.steps * (options.repeat - 1));
     const Scrambler once = scrambler_make(options.rounds, 1);
-    uint32_t word = scrambler_apply(&earlier_laps, pattern_word(lane->seed, 0), 0);
-    for (unsigned step = 0; step < options.steps; step++) {
+    uint32_t word = pattern_word(lane->seed, 0);
+    for (size_t step = 0; step < options.steps; step++) {
         word = scrambler_apply(&once, word, 0);
-        if (log[step] != word)
+        if (log[step * options.size] != word)
             return false;
     }
     return true;
@@ -40,9 +47,10 @@ int main(int argc, char **argv)
 {
     options_parse(&workload, argc, argv);
     run_start();
-    uint32_t *log = host_alloc(WORDS(options.steps), PINNED);
+    const size_t bytes = WORDS(options.size) * options.steps;
+    uint32_t *results = device_alloc(bytes), *log = host_alloc(bytes, PINNED);
     const Lane *lane = lanes_create(1, cudaStreamNonBlocking, PINNED);
     while (run_lap())
-        scramble_and_log(lane, log, variant_is("broken"));
-    return run_finish(last_log_is_right(lane, log));
+        scramble_and_log(lane, results, log, variant_is("broken"));
+    return run_finish(log_is_right(lane, log));
 }

@@ -14,7 +14,7 @@ static void find_hazards(Trace *trace, const IssueOrder *order)
     graph_free(&graph);
 }
 
-static Outlook find_slowdowns(Trace *trace, IssueOrder order)
+static Outlook find_slowdowns(Trace *trace, IssueOrder order, int64_t *tracing_ns)
 {
     Model model;
     Graph graph;
@@ -23,7 +23,7 @@ static Outlook find_slowdowns(Trace *trace, IssueOrder order)
     rules_make_plan(&plan, &model);
     Replayer replayer;
     replayer_init(&replayer, &plan, &graph);
-    Outlook outlook = savings_weigh(&plan, &replayer);
+    Outlook outlook = savings_weigh(&plan, &replayer, tracing_ns);
     replayer_free(&replayer);
 
     findings_add(trace, &plan, &outlook);
@@ -39,16 +39,17 @@ void analysis_run(Trace *trace)
 {
     trace_clear_analysis(trace);
     Outlook outlook = {0};
+    int64_t tracing_ns = 0;
     if (graph_fits(trace)) {
         IssueOrder order;
         issue_order(&order, trace);
         find_hazards(trace, &order);
-        outlook = find_slowdowns(trace, order);
+        outlook = find_slowdowns(trace, order, &tracing_ns);
     } else {
         trace_note(trace, "No waits or findings: the trace has over 100 million calls and "
                           "operations. Choose a part of it with --range.");
     }
     TABLE_ADD(trace->results.outlook, outlook);
-    summary_compute(trace);
+    summary_compute(trace, tracing_ns);
     trace_info(trace)->analysed = true;
 }

@@ -46,18 +46,31 @@ static bool has_const(const char *start, const char *end)
     return false;
 }
 
-ParameterKind parameter_kind(const char *kernel_name, uint32_t position)
+/* The start of a parameter's type, or NULL. Also finds its stars, as type_end() does. */
+static const char *find_type(const char *kernel_name, uint32_t position, const char *stars[2])
 {
-    const char *end = list_start(kernel_name), *start = NULL, *stars[2] = {0};
+    const char *end = list_start(kernel_name), *start = NULL;
     if (!end || text_starts_with(end, "(anonymous namespace)"))
-        return PARAMETER_UNKNOWN;
+        return NULL;
     for (uint64_t i = 0; i <= position; i++) {
         if (!*end || *end == ')')
-            return PARAMETER_UNKNOWN;
+            return NULL;
         start = end + 1 + (end[1] == ' ');
         end = type_end(start, stars);
     }
-    if (start == end)
+    return start == end ? NULL : start;
+}
+
+bool parameter_is_table(const char *kernel_name, uint32_t position)
+{
+    const char *stars[2] = {0};
+    return find_type(kernel_name, position, stars) && stars[0];
+}
+
+ParameterKind parameter_kind(const char *kernel_name, uint32_t position)
+{
+    const char *stars[2] = {0}, *start = find_type(kernel_name, position, stars);
+    if (!start)
         return PARAMETER_UNKNOWN;
     if (stars[1])
         return has_const(stars[0] ? stars[0] + 1 : start, stars[1]) ? PARAMETER_CONST_POINTER

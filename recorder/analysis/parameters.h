@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_PARAMETERS_H
 #define ANALYSIS_PARAMETERS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -14,5 +15,8 @@ typedef enum {
 
 /* `position` counts from 0. Takes time in proportion to the name's length. */
 ParameterKind parameter_kind(const char *kernel_name, uint32_t position);
+
+/* Whether it points to pointers, which lead to memory that no parameter names. */
+bool parameter_is_table(const char *kernel_name, uint32_t position);
 
 #endif

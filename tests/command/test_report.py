@@ -194,7 +194,7 @@ class Gate(Findings):
         for content, phrase in [("\r\nraces", ":2: 'races' is not a rule"),
                                 ("race step", ":1: expected function:"),
                                 ("race file:", ":1: a name must follow"),
-                                ("any".encode("utf-16"), "UTF-8"), ("#" * 2**21, "1 MiB")]:
+                                (b"any\0\1", "UTF-8"), ("#" * 2**21, "1.00 MiB")]:
             self.assertIn(phrase, self.suppress(path, content, 2).stderr)
 
 

@@ -106,7 +106,7 @@ PAIRS = (
          sizes("launches steps", (100, 40), (250, 24), (50, 60)), ceiling=True),
     Pair("managed-flag", finds("managed-thrash", "flag"),
          sizes("size rounds steps", (4096, 100000, 40), (1024, 70000, 60), (16384, 200000, 30)),
-         ceiling=True),
+         ceiling=True, once=True),  # after some 30 round trips the driver leaves the page be
 )
 
 # Programs that look slow and have nothing to fix.

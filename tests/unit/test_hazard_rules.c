@@ -183,6 +183,20 @@ TEST(one_unrecorded_event_among_several_is_reported_if_a_race_follows)
     script_expect("unrecorded-event certain 9 0;race certain 10 3;", "");
 }
 
+TEST(a_library_may_wait_on_an_event_that_it_never_records)
+{
+    script_begin();
+    Site *site = &script.trace.sites.rows[trace_call_site(&script.trace, script_wait(LOOSE_A, 1))];
+    site->kind = SITE_PYTHON;
+    script.trace.processes.rows[1].framework = trace_intern_text(&script.trace, "CuPy");
+    script_expect("unrecorded-event certain 3 0;", "");
+    site->library = trace_intern_text(&script.trace, "NCCL");
+    script_expect("", "");
+    site->library = 0;
+    script.trace.processes.rows[1].framework = trace_intern_text(&script.trace, "PyTorch");
+    script_expect("", "");
+}
+
 /* The next call notices that the source of `upload` has changed. */
 static void notice_change(Id upload)
 {
@@ -292,6 +306,7 @@ int main(void)
         cmocka_unit_test(one_tile_of_an_uploaded_matrix_has_its_pitch_but_a_transpose_need_not),
         cmocka_unit_test(a_wait_is_reported_only_if_its_event_is_never_recorded),
         cmocka_unit_test(one_unrecorded_event_among_several_is_reported_if_a_race_follows),
+        cmocka_unit_test(a_library_may_wait_on_an_event_that_it_never_records),
         cmocka_unit_test(a_refill_needs_a_wait_even_if_the_upload_happened_to_finish),
         cmocka_unit_test(a_change_after_a_wait_or_by_queued_work_is_silent),
         cmocka_unit_test(a_download_to_other_bytes_explains_no_change),

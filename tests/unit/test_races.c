@@ -263,15 +263,47 @@ TEST(readers_and_pairs_of_kernels_never_race)
     script_expect("", "");
 }
 
-TEST(a_struct_member_counts_as_written_only_if_nothing_else_fills_it)
+TEST(a_struct_member_counts_as_written_unless_it_is_an_input)
 {
-    for (int uploaded = 0; uploaded < 2; uploaded++) {
+    for (int turn = 0; turn < 4; turn++) {
+        bool uploaded = turn & 1, downloaded = turn & 2;
         script_begin();
         if (uploaded)
             script_copy(LEGACY, DEVICE, PINNED, SCRIPT_BYTES);
         script_launch(LOOSE_A, "run(Arguments)", &(Access){DEVICE, .kind = ACCESS_MEMBER}, 1);
-        script_copy(LOOSE_B, PINNED, DEVICE, SCRIPT_BYTES);
-        script_expect(uploaded ? "" : "race possible 4 3;", "");
+        script_copy(LOOSE_B, downloaded ? PINNED : SPARE, DEVICE, SCRIPT_BYTES);
+        script_expect(!uploaded    ? "race possible 4 3;"
+                      : downloaded ? "race possible 5 4;"
+                                   : "",
+                      "");
+    }
+}
+
+TEST(an_input_that_is_not_const_may_be_copied_within_the_device)
+{
+    for (int downloads = 0; downloads < 2; downloads++) {
+        script_begin();
+        script_copy(LEGACY, DEVICE, PINNED, SCRIPT_BYTES);
+        const Access pointers[] = {{SPARE, .kind = ACCESS_POINTER, .parameter = 0},
+                                   {DEVICE, .kind = ACCESS_POINTER, .parameter = 1}};
+        script_launch(LOOSE_A, "run(float*, float*)", pointers, 2);
+        script_copy(LOOSE_B, downloads ? PINNED : DEVICE / 2, DEVICE, SCRIPT_BYTES);
+        script_expect(downloads ? "race possible 5 4;" : "", "");
+    }
+}
+
+TEST(two_kernels_race_only_behind_a_wait_that_misses_its_mark)
+{
+    const Id recorders[] = {LOOSE_A, 0, LOOSE_B, LEGACY};
+    for (size_t i = 0; i < COUNT_OF(recorders); i++) {
+        script_begin();
+        script_kernel(LOOSE_A, "produce(float*)", DEVICE);
+        if (recorders[i]) {
+            script_record(recorders[i], 1);
+            script_wait(LOOSE_B, 1);
+        }
+        script_kernel(LOOSE_B, "consume(float const*)", DEVICE);
+        script_expect(i < 2 ? "" : "race possible 6 3;", i < 2 ? "" : "not in stream 13");
     }
 }
 
@@ -395,7 +427,9 @@ int main(void)
         cmocka_unit_test(slicing_does_not_excuse_a_write_of_the_whole_allocation),
         cmocka_unit_test(the_end_of_a_range_is_not_a_use_of_the_next_slice),
         cmocka_unit_test(readers_and_pairs_of_kernels_never_race),
-        cmocka_unit_test(a_struct_member_counts_as_written_only_if_nothing_else_fills_it),
+        cmocka_unit_test(a_struct_member_counts_as_written_unless_it_is_an_input),
+        cmocka_unit_test(an_input_that_is_not_const_may_be_copied_within_the_device),
+        cmocka_unit_test(two_kernels_race_only_behind_a_wait_that_misses_its_mark),
         cmocka_unit_test(a_librarys_kernel_counts_only_through_its_operands),
         cmocka_unit_test(signals_that_the_trace_cannot_follow_get_the_benefit_of_the_doubt),
         cmocka_unit_test(a_peer_copy_or_a_sync_on_an_unseen_record_covers_all_earlier_work),

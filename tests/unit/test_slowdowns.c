@@ -425,6 +425,98 @@ TEST(a_convergence_loop_has_no_certain_saving)
     assert_silent();
 }
 
+static void logging(bool broken)
+{
+    rehearsal_begin(0, STREAM_BLOCKING);
+    for (int step = 0; step < 500; step++) {
+        rehearse_kernel(INNOCENT, SKETCH_LEGACY, 20 * MICROSECOND, lane_memory(0), 0);
+        if (broken)
+            rehearse_copy(GUILTY, SKETCH_LEGACY, false, DIRECTION_DOWNLOAD, MEMORY_PAGEABLE,
+                          lane_memory(0), 4);
+    }
+}
+
+TEST(values_read_into_one_place_can_stay_on_the_device)
+{
+    int64_t saving_ns = rehearse_both(logging);
+    assert_near(slowdown(0)->saving_ns, saving_ns, 10);
+    assert_says(slowdown(0)->fix, "Collect the values in device memory");
+}
+
+TEST(a_default_stream_that_serves_one_other_stream_is_one_chain)
+{
+    rehearsal_begin(1, STREAM_BLOCKING);
+    for (int step = 0; step < 50; step++) {
+        rehearse_copy(GUILTY, SKETCH_LEGACY, false, DIRECTION_UPLOAD, MEMORY_PINNED, lane_memory(0),
+                      4);
+        rehearse_kernel(INNOCENT, lane_stream(0), 20 * MICROSECOND, lane_memory(0), 0);
+        rehearse_copy(SECOND, SKETCH_LEGACY, false, DIRECTION_DOWNLOAD, MEMORY_PINNED,
+                      lane_memory(0), 4);
+    }
+    rehearsal_end();
+    assert_silent();
+}
+
+static void polling_beside_long_work(bool broken)
+{
+    rehearsal_begin(2, STREAM_NON_BLOCKING);
+    rehearse_kernel(INNOCENT, lane_stream(0), 10 * MILLISECOND, lane_memory(0), 0);
+    for (int step = 0; step < 10; step++) {
+        rehearse_kernel(INNOCENT, lane_stream(1), MILLISECOND / 2, lane_memory(1), 0);
+        rehearse_sync(GUILTY, broken ? 0 : lane_stream(1));
+        rehearsal.now_ns += MILLISECOND / 2;
+    }
+    rehearse_kernel(INNOCENT, lane_stream(1), 5000, lane_memory(1), 0);
+}
+
+static void downloading_first(bool broken)
+{
+    rehearsal_begin(2, STREAM_NON_BLOCKING);
+    for (int step = 0; step < 8; step++) {
+        rehearse_copy(INNOCENT, lane_stream(1), true, DIRECTION_DOWNLOAD, MEMORY_PINNED,
+                      lane_memory(1), 64);
+        work(0);
+        rehearse_sync(GUILTY, broken ? 0 : lane_stream(1));
+        rehearsal.now_ns += MILLISECOND;
+    }
+    work(0);
+}
+
+TEST(a_device_sync_narrows_every_time_and_to_the_stream_that_downloads)
+{
+    expect_only(polling_beside_long_work, RULE_EXCESS_SYNC, CONFIDENCE_POSSIBLE);
+    expect_only(downloading_first, RULE_EXCESS_SYNC, CONFIDENCE_POSSIBLE);
+}
+
+static void offsetting(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        rehearse_memset(INNOCENT, lane_stream(lane), lane_memory(0) + lane * MIB);
+        rehearse_kernel(INNOCENT, lane_stream(lane), KERNEL_NS, lane_memory(0), 0);
+        rehearse_kernel(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), 9000, lane_memory(0),
+                        0);
+    }
+}
+
+TEST(a_default_stream_kernel_that_goes_round_the_streams_belongs_to_each_in_turn)
+{
+    expect_only(offsetting, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_POSSIBLE);
+}
+
+TEST(a_kernel_that_follows_all_streams_and_hides_its_memory_is_a_join)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    for (uint32_t step = 0; step < STEPS; step++) {
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            rehearse_kernel(INNOCENT, lane_stream(lane), KERNEL_NS / (lane == step ? 1 : 4), 0, 0);
+        rehearse_kernel(GUILTY, SKETCH_LEGACY, 9000, 0, 0);
+    }
+    trace_info(trace)->has |= TRACE_HAS_ADDRESSES;
+    rehearsal_end();
+    assert_silent();
+}
+
 static void reporting(bool broken)
 {
     rehearsal_begin(2, STREAM_NON_BLOCKING);
@@ -635,6 +727,12 @@ int main(void)
         cmocka_unit_test(a_first_launch_loads_its_module_behind_other_streams),
         cmocka_unit_test(a_device_sync_may_wait_for_too_much),
         cmocka_unit_test(a_convergence_loop_has_no_certain_saving),
+        cmocka_unit_test(values_read_into_one_place_can_stay_on_the_device),
+        cmocka_unit_test(a_default_stream_that_serves_one_other_stream_is_one_chain),
+        cmocka_unit_test(a_device_sync_narrows_every_time_and_to_the_stream_that_downloads),
+        cmocka_unit_test(
+            a_default_stream_kernel_that_goes_round_the_streams_belongs_to_each_in_turn),
+        cmocka_unit_test(a_kernel_that_follows_all_streams_and_hides_its_memory_is_a_join),
         cmocka_unit_test(a_slow_callback_delays_another_streams),
         cmocka_unit_test(sixteen_streams_share_eight_queues),
         cmocka_unit_test(launch_blocking_is_certain_only_from_the_setting),

@@ -10,7 +10,7 @@ static const int64_t US = 1000, MS = 1000000;
 
 static const Overview *summarise(Trace *trace)
 {
-    summary_compute(trace);
+    summary_compute(trace, 0);
     return &trace->summary.overview.rows[1];
 }
 
@@ -42,6 +42,21 @@ static Id issue(Trace *trace, const char *name, OpForm form, int64_t issue_ns, i
 static void range(Trace *trace, RangeKind kind, const char *name, int64_t start_ns, int64_t end_ns)
 {
     TABLE_ADD(trace->ranges, (Range){start_ns, end_ns, kind, trace_intern_text(trace, name), 1});
+}
+
+TEST(the_limit_is_that_of_the_main_work_between_start_up_and_tear_down)
+{
+    Trace trace;
+    sketch_init(&trace);
+    issue(&trace, "warm", (OpForm){0}, 0, 10, 20);
+    for (int64_t at_ns = 1000 * MS; at_ns < 1040 * MS; at_ns += MS)
+        issue(&trace, "step", (OpForm){0}, at_ns - 10, at_ns, at_ns + MS);
+    issue(&trace, "save", (OpForm){0}, 2000 * MS, 2000 * MS + 10, 2000 * MS + 20);
+    const Overview *overview = summarise(&trace);
+    assert_int_equal(overview->limit, LIMIT_ONE_KERNEL);
+    assert_non_null(
+        strstr(trace_text(&trace, overview->verdict), "40.0 ms (--range 1000000us:1040001us)"));
+    trace_free(&trace);
 }
 
 TEST(overlapping_operations_count_once_as_busy)
@@ -325,6 +340,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(overlapping_operations_count_once_as_busy),
+        cmocka_unit_test(the_limit_is_that_of_the_main_work_between_start_up_and_tear_down),
         cmocka_unit_test(a_gap_is_split_by_what_the_issuing_thread_did),
         cmocka_unit_test(the_critical_path_is_summed_by_cause_and_by_mistake),
         cmocka_unit_test(numbered_ranges_are_steps_that_last_until_their_work_ends),

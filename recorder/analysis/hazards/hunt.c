@@ -170,14 +170,36 @@ void hunt_say(const Hunt *hunt, Text *text, const char *format, ...)
     va_end(arguments);
 }
 
+/* The frame that called the function in which a stack's site lies; the empty one if unknown. */
+static const Frame *caller_of_site(const Trace *trace, Id stack)
+{
+    const Site *site = &trace->sites.rows[trace->stacks.rows[stack].site];
+    const Frame *frame = &trace->frames.rows[trace->stacks.rows[stack].frame];
+    while (frame->caller && (frame->file != site->file || frame->line != site->line))
+        frame = &trace->frames.rows[frame->caller];
+    return &trace->frames.rows[frame->caller];
+}
+
+/* A helper that allocates for several callers says little of which memory is meant. */
+static void say_helpers_caller(const Trace *trace, Text *text, Id call)
+{
+    Id stack = trace_call_form(trace, call)->stack, site = trace->stacks.rows[stack].site;
+    const Frame *caller = caller_of_site(trace, stack);
+    for (Id other = 1; caller->file && other <= trace->stacks.count; other++) {
+        if (trace->stacks.rows[other].site == site && caller_of_site(trace, other) != caller) {
+            text_printf(text, ", called from %s:%u",
+                        text_base_name(trace_text(trace, caller->file)), caller->line);
+            return;
+        }
+    }
+}
+
 void hunt_say_memory(Hunt *hunt, Place start, Place end, int64_t time_ns)
 {
     const Allocation *block = allocations_find(hunt_allocations(hunt), start, time_ns);
     Text *text = &hunt->message;
     if (!block) {
-        text_printf(text, "%s at 0x%" PRIx64,
-                    end - start > 1 ? units_size(end - start).text : "memory",
-                    place_address(start));
+        text_printf(text, "%s at 0x%" PRIx64, units_size(end - start).text, place_address(start));
         return;
     }
     if (start == block->start && end >= block->end)
@@ -188,6 +210,7 @@ void hunt_say_memory(Hunt *hunt, Place start, Place end, int64_t time_ns)
         hunt_say(hunt, text, "bytes %U to %U", start - block->start, end - 1 - block->start);
     hunt_say(hunt, text, " of the %s from %C at %L", units_size(block->end - block->start).text,
              block->call, 0, block->call);
+    say_helpers_caller(hunt->trace, text, block->call);
 }
 
 bool hunt_say_incidental_wait(Hunt *hunt, Id node, int64_t until_ns)

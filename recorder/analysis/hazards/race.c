@@ -152,6 +152,24 @@ static void report(Detector *d, const RaceSide *first, const RaceSide *second,
     }
 }
 
+/* Copying a kernel's input within the device is common, and so is downloading one that several
+ * kernels read at once. Downloading it from under one kernel is not. */
+static bool only_reads_an_input(const Detector *d, const RaceSide *kernel, const RaceSide *copy)
+{
+    return kernel->use->is_input && copy->use->kind == USE_READ &&
+           (trace_op_form(d->trace, copy->op)->direction != DIRECTION_DOWNLOAD ||
+            map_get(&d->shared_pointers, kernel->use->start));
+}
+
+/* Two kernels count if the second was misled, and looks like the first one's consumer. */
+static void judge_kernels(Detector *d, const RaceSide *first, const RaceSide *second)
+{
+    d->race_count++;
+    if (trace_op_form(d->trace, first->op)->name != trace_op_form(d->trace, second->op)->name &&
+        !first->use->is_input && !first->use->reaches_past && !may_be_gated(d, first, second))
+        report(d, first, second, CONFIDENCE_POSSIBLE);
+}
+
 /* Returns whether the earlier use is still of interest. */
 static bool judge_unordered(Detector *d, const UseState *state, Place place)
 {
@@ -160,6 +178,10 @@ static bool judge_unordered(Detector *d, const UseState *state, Place place)
     const Allocation *block = block_seen_by(d, &first, place);
     if (block != block_seen_by(d, &second, place))
         return false; /* an allocator hands an address out again only when that is safe */
+    if (use_is_kernels(first.use) && use_is_kernels(second.use)) {
+        judge_kernels(d, &first, &second);
+        return true;
+    }
 
     const RaceSide *kernel = use_is_kernels(first.use) ? &first : &second;
     bool is_partial =
@@ -308,7 +330,8 @@ static void check_touch(Detector *d)
     d->columns = columns_of(cluster, &d->footprint);
     for (int kind = 0; kind < USE_KINDS; kind++) {
         d->race_count = 0;
-        if (conflicts[d->use->kind][kind])
+        if (conflicts[d->use->kind][kind] ||
+            (kind == USE_KERNEL_WRITE && d->uses.steps.items[d->step].is_misled))
             search(d, cluster->first[kind], cluster->first[kind + 1]);
     }
     make_pending(d, d->touch);
@@ -351,7 +374,9 @@ static void report_kernel_races(Detector *d)
         const MemoryUse *kernel = use_is_kernels(first.use) ? first.use : second.use;
         bool sees_either =
             kernel->kind == USE_KERNEL_READ && (first.use->has_twin || second.use->has_twin);
-        if (!sees_either && !(race->is_partial && map_get(&d->shared_pointers, kernel->start)))
+        if (!sees_either && !only_reads_an_input(d, &first, &second) &&
+            !only_reads_an_input(d, &second, &first) &&
+            !(race->is_partial && map_get(&d->shared_pointers, kernel->start)))
             report(d, &first, &second, CONFIDENCE_POSSIBLE);
     }
 }

@@ -41,7 +41,9 @@ static void say_shared_memory(Hunt *hunt, const RaceSide *first, const RaceSide 
         text_add(&hunt->message, units_size(one.end - one.start).text);
         return;
     }
-    if (!footprint_is_plain(&one) || !footprint_is_plain(&other))
+    if (use_is_kernels(first->use) && use_is_kernels(second->use))
+        text_add(&hunt->message, "memory from ");
+    else if (!footprint_is_plain(&one) || !footprint_is_plain(&other))
         text_add(&hunt->message, "rows within ");
     hunt_say_memory(hunt, start, end, hunt->trace->calls.rows[first->call].start_ns);
     for (const RaceSide *side = first; side; side = side == first ? second : NULL) {

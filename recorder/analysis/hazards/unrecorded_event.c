@@ -1,13 +1,19 @@
 /* Waits on an event that nothing in the whole run records. */
+#include <string.h>
+
 #include "analysis/hazards/hunt.h"
 
-/* Libraries wait on spare events as a matter of course. */
+/* Libraries and frameworks wait on spare events as a matter of course. CuPy waits only when its
+ * user asks. */
 static bool is_users_wait(const Trace *trace, const CallForm *form)
 {
+    const Site *site = &trace->sites.rows[trace->stacks.rows[form->stack].site];
+    const Process *process = &trace->processes.rows[trace->threads.rows[form->thread].process];
     return (form->kind == CALL_STREAM_WAIT || form->kind == CALL_EVENT_SYNC) && form->event &&
            !form->result && !(form->flags & CALL_CAPTURED) &&
            (!hunt_is_library_call(trace, form) ||
-            trace->sites.rows[trace->stacks.rows[form->stack].site].kind == SITE_PYTHON);
+            (site->kind == SITE_PYTHON && !site->library &&
+             strcmp(trace_text(trace, process->framework), "CuPy") == 0));
 }
 
 static void describe(Hunt *hunt, Id call, const CallForm *form)

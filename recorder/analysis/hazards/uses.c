@@ -1,5 +1,6 @@
 #include "analysis/hazards/uses.h"
 
+#include "analysis/hazards/misleads.h"
 #include "analysis/parameters.h"
 #include "base/hash.h"
 #include "base/sort.h"
@@ -10,6 +11,9 @@ typedef struct {
     Place block;   /* the start of its allocation, or 0 */
     TextId kernel; /* its kernel's name */
     bool is_copy;
+    bool is_download;
+    bool is_filled; /* a kernel's, to memory that some copy writes */
+    bool is_misled; /* in some step */
     bool may_write; /* a kernel's, through a struct that hides whether it is const */
 } Draft;
 
@@ -115,6 +119,7 @@ static bool draft_extent(const Origin *origin, const Access *access, Draft *draf
     draft->use.end = footprint.end;
     draft->use.is_plain = footprint_is_plain(&footprint);
     draft->is_copy = origin->form->kind == CALL_COPY;
+    draft->is_download = origin->op->direction == DIRECTION_DOWNLOAD && !writes;
     return true;
 }
 
@@ -180,8 +185,11 @@ static void list_steps(Collector *c, const Graph *graph)
 {
     const Trace *trace = c->trace;
     Uses *out = c->out;
+    Misleads misleads;
+    misleads_init(&misleads, trace, graph);
     for (Id node = 1; node <= graph->count; node++) {
         Node row = graph->nodes[node];
+        bool is_misled = misleads_visit(&misleads, node);
         if (row.kind != NODE_OP && row.kind != NODE_ENTRY)
             continue;
         Id op = row.kind == NODE_OP ? row.id : 0;
@@ -194,8 +202,12 @@ static void list_steps(Collector *c, const Graph *graph)
         if (out->steps.count && out->steps.items[out->steps.count - 1].call == call)
             out->steps.count--;
         if (plan->touch_count)
-            ARRAY_PUSH(out->steps, (UseStep){node, call, plan->first_touch, plan->touch_count});
+            ARRAY_PUSH(out->steps, (UseStep){node, call, plan->first_touch,
+                                             plan->touch_count & 0x7fffffff, is_misled});
+        for (Id i = 0; is_misled && i < plan->touch_count; i++)
+            c->drafts.items[plan->first_touch + i].is_misled = true;
     }
+    misleads_free(&misleads);
 }
 
 /* The drafts by start, and among equal starts kernels first, then by stream. */
@@ -217,8 +229,9 @@ static SortItem *sort_drafts(const Collector *c)
 /* Judges each address that kernels are given, from the copies around it.
  *
  * If a copy starts further on in its allocation, before any other such address, kernels must reach
- * that part by an offset, and the address says nothing of which part they touch. If no copy ever
- * fills it and only one kernel is given it, that kernel must be what writes it. */
+ * that part by an offset, and the address says nothing of which part they touch. If only one kernel
+ * is given it, and it is downloaded or no copy ever fills it, that kernel must be what writes it.
+ */
 static void judge_pointers(Collector *c, const SortItem *order)
 {
     Draft *drafts = c->drafts.items;
@@ -226,7 +239,8 @@ static void judge_pointers(Collector *c, const SortItem *order)
     Place filled_until = 0;
     for (size_t first = 0, end; first < count; first = end) {
         const Draft *head = &drafts[order[first].id];
-        bool reaches_past = false, is_output = filled_until <= head->use.start;
+        bool reaches_past = false, is_filled = filled_until > head->use.start;
+        bool is_downloaded = false, has_one_kernel = true;
         for (end = first; end < count; end++) {
             const Draft *draft = &drafts[order[end].id];
             bool is_here = draft->use.start == head->use.start;
@@ -234,17 +248,33 @@ static void judge_pointers(Collector *c, const SortItem *order)
                 break;
             if (draft->is_copy && draft->use.kind == USE_WRITE) {
                 filled_until = MAX(filled_until, draft->use.end);
-                is_output &= !is_here;
+                is_filled |= is_here;
             }
-            is_output &= !draft->kernel || draft->kernel == head->kernel;
+            is_downloaded |= is_here && draft->is_download;
+            has_one_kernel &= !draft->kernel || draft->kernel == head->kernel;
             reaches_past |= !is_here && draft->block && draft->block == head->block;
         }
         for (size_t i = first; i < end && use_is_kernels(&drafts[order[i].id].use); i++) {
             Draft *draft = &drafts[order[i].id];
             draft->use.reaches_past = reaches_past;
-            if (draft->may_write && is_output)
+            draft->is_filled = is_filled;
+            if (draft->may_write && has_one_kernel && (is_downloaded || !is_filled))
                 draft->use.kind = USE_KERNEL_WRITE;
         }
+    }
+}
+
+/* Many kernels do not mark their inputs `const`. */
+static void find_inputs(Collector *c)
+{
+    for (size_t i = 0; i < c->plans.count; i++) {
+        Id first = c->plans.items[i].first_touch, end = first + c->plans.items[i].touch_count;
+        Draft *drafts = c->drafts.items;
+        bool has_output = false;
+        for (Id at = first; at < end; at++)
+            has_output |= drafts[at].use.kind == USE_KERNEL_WRITE && !drafts[at].is_filled;
+        for (Id at = first; at < end; at++)
+            drafts[at].use.is_input = has_output && drafts[at].is_filled;
     }
 }
 
@@ -267,7 +297,7 @@ static Id add_use(Collector *c, const MemoryUse *use, Id first)
         const MemoryUse *known = &out->uses.items[id];
         if (known->start != use->start || known->stream != use->stream)
             break;
-        if (are_equal(c->trace, known, use))
+        if (known->is_input == use->is_input && are_equal(c->trace, known, use))
             return id;
     }
     ARRAY_PUSH(out->uses, *use);
@@ -300,15 +330,15 @@ static void form_clusters(Collector *c, const SortItem *order)
     for (size_t first = 0, end; first < c->drafts.count; first = end) {
         const MemoryUse *head = &c->drafts.items[order[first].id].use;
         Place reach = head->end;
-        bool is_shared = false, is_written = false, has_footprint = false;
+        bool is_shared = false, is_written = false, is_checked = false;
         for (end = first; end < c->drafts.count && (Place)order[end].key < reach; end++) {
             const MemoryUse *use = &c->drafts.items[order[end].id].use;
             reach = MAX(reach, use->end);
             is_shared |= use->stream != head->stream;
             is_written |= use_writes(use);
-            has_footprint |= !use_is_kernels(use);
+            is_checked |= !use_is_kernels(use) || c->drafts.items[order[end].id].is_misled;
         }
-        if (is_shared && is_written && has_footprint)
+        if (is_shared && is_written && is_checked)
             add_cluster(c, order + first, end - first);
     }
 }
@@ -332,16 +362,17 @@ void uses_collect(Uses *uses, Hunt *hunt)
     const Trace *trace = hunt->trace;
     *uses = (Uses){0};
     Id stream = 0;
-    bool has_footprints = false, has_two_streams = false;
+    bool has_footprints = false, has_waits = false, has_two_streams = false;
     TABLE_EACH (id, trace->call_forms) {
         const CallForm *form = &trace->call_forms.rows[id];
+        has_waits |= form->kind == CALL_STREAM_WAIT;
         if (!touches_memory(form))
             continue;
         has_footprints |= has_extent(form);
         has_two_streams |= !form->stream || (stream && stream != form->stream);
         stream = form->stream;
     }
-    if (!has_footprints || !has_two_streams)
+    if (!(has_footprints || has_waits) || !has_two_streams)
         return;
 
     Collector c = {.hunt = hunt,
@@ -351,13 +382,14 @@ void uses_collect(Uses *uses, Hunt *hunt)
     ARRAY_PUSH(c.plans, (Plan){0});
     ARRAY_PUSH(uses->uses, (MemoryUse){0});
     list_steps(&c, hunt->graph);
-    free(c.plans.items);
     free(c.last_plans);
     map_free(&c.other_plans);
     map_free(&c.parameters);
 
     SortItem *order = sort_drafts(&c);
     judge_pointers(&c, order);
+    find_inputs(&c);
+    free(c.plans.items);
     form_clusters(&c, order);
     drop_idle_steps(uses);
     free(order);

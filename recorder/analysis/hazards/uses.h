@@ -20,6 +20,7 @@ typedef struct {
     uint8_t kind; /* UseKind */
     bool is_plain;
     bool reaches_past; /* a kernel's pointer to memory of which copies handle other parts */
+    bool is_input;     /* a kernel's, to what a copy filled, beside a pointer to what none did */
     bool has_twin; /* an unordered copy writes the same values, so a reader sees them either way */
 } MemoryUse;
 
@@ -41,7 +42,8 @@ typedef struct {
     Id node;
     Id call;
     Id first_touch;
-    uint32_t touch_count;
+    uint32_t touch_count : 31;
+    uint32_t is_misled : 1; /* a kernel behind a wait that cannot have been meant as it is */
 } UseStep;
 
 typedef struct {

@@ -185,7 +185,8 @@ static void explain_delay(Sweep *s, Id op, int64_t begin_ns)
     int64_t ready_ns = begin_ns - (int64_t)s->model->ops[op].delay_ns;
     /* If its pool stood idle meanwhile, it was not waiting for room but for its turn. */
     bool had_room = s->pools[demand->pool].busy_since_ns > ready_ns + release_time(s, demand->pool);
-    if (demand->staged)
+    const Call *call = &s->trace->calls.rows[s->trace->ops.rows[op].call];
+    if (demand->staged && begin_ns < call->end_ns + RELEASE_NS)
         blame(s, op,
               machine_is_pageable(trace_op_form(s->trace, op)) ? CAUSE_PAGEABLE_COPY
                                                                : CAUSE_HOST_TO_HOST_COPY,

@@ -58,9 +58,15 @@ float sample_median(Sample *sample, float otherwise)
     return sample->values[sample->count / 2];
 }
 
-bool model_blocking_is_set(const Trace *trace, Id process)
+static bool *find_blocking_settings(const Trace *trace)
 {
-    return strcmp(trace_setting(trace, process, "CUDA_LAUNCH_BLOCKING"), "1") == 0;
+    bool *is_set = memory_zeroed((size_t)trace->processes.count + 1, sizeof *is_set);
+    TABLE_EACH (id, trace->settings) {
+        const Setting *setting = &trace->settings.rows[id];
+        if (strcmp(trace_text(trace, setting->name), "CUDA_LAUNCH_BLOCKING") == 0)
+            is_set[setting->process] = strcmp(trace_text(trace, setting->value), "1") == 0;
+    }
+    return is_set;
 }
 
 static Id find_closing_call(const Model *model)
@@ -84,6 +90,7 @@ void model_build(Model *model, Graph *graph, IssueOrder order)
     const Trace *trace = order.trace;
     *model = (Model){.trace = trace,
                      .order = order,
+                     .blocking_is_set = find_blocking_settings(trace),
                      .wiring = memory_zeroed((size_t)trace->calls.count + 1, sizeof(Wiring)),
                      .ops = memory_zeroed((size_t)trace->ops.count + 1, sizeof(OpTiming)),
                      .calls = memory_zeroed((size_t)trace->calls.count + 1, sizeof(CallTiming))};
@@ -103,6 +110,7 @@ void model_free(Model *model)
 {
     issue_free(&model->order);
     machine_free(&model->machine);
+    free(model->blocking_is_set);
     free(model->wiring);
     free(model->ops);
     free(model->calls);

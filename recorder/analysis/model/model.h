@@ -73,8 +73,9 @@ typedef struct {
     Latencies usual;
     Map barriers; /* from an operation to the legacy call, with no operation, that it waited at */
     Map tracing;  /* from a call to the time that the tracer took in it or just before it */
-    bool launch_blocking; /* in some process */
-    bool outside_edges;   /* some wait is for an operation that the graph does not tie it to */
+    bool *blocking_is_set; /* by process: it ran with CUDA_LAUNCH_BLOCKING on */
+    bool launch_blocking;  /* in some process */
+    bool outside_edges;    /* some wait is for an operation that the graph does not tie it to */
     int64_t start_ns, end_ns;
     Id closing_call; /* in which the host was waiting when the last operation ended */
 } Model;
@@ -83,9 +84,6 @@ typedef struct {
  * the caller to free. */
 void model_build(Model *model, Graph *graph, IssueOrder order);
 void model_free(Model *model);
-
-/* Whether the process ran with CUDA_LAUNCH_BLOCKING on. */
-bool model_blocking_is_set(const Trace *trace, Id process);
 
 /* The engine that hands over when `node` finishes. */
 static inline Engine model_node_engine(const Model *model, Node node)

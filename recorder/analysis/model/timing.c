@@ -10,6 +10,9 @@ enum {
     /* Longer lags are waits, and stay out of the usual latencies. */
     LATENCY_LIMIT_NS = 30 * US,
     CALLBACK_LATENCY_LIMIT_NS = 400 * US,
+    /* From a kernel to a copy and back. The engines poll each other about every 8 us, so on an H100
+     * either half takes from 1 to 9 us, and the sum varies less. */
+    ROUND_TRIP_NS = 9500,
 };
 
 static const Latencies h100 = {
@@ -17,7 +20,7 @@ static const Latencies h100 = {
     .launch_ns = 1500,
     .wake_ns = 6000,
     .handover_ns = {[ENGINE_COMPUTE] = {1300, 5000, 60000},
-                    [ENGINE_COPY] = {7000, 3000, 60000},
+                    [ENGINE_COPY] = {4500, 3000, 60000},
                     [ENGINE_HOST] = {20000, 20000, 60000}},
 };
 
@@ -216,6 +219,10 @@ static void settle_latencies(Meter *m)
         for (int to = 0; to < ENGINE_COUNT; to++)
             usual->handover_ns[from][to] =
                 sample_median(&m->handovers[from][to], h100.handover_ns[from][to]);
+    usual->handover_ns[ENGINE_COPY][ENGINE_COMPUTE] =
+        sample_median(&m->handovers[ENGINE_COPY][ENGINE_COMPUTE],
+                      MAX(ROUND_TRIP_NS - usual->handover_ns[ENGINE_COMPUTE][ENGINE_COPY],
+                          usual->handover_ns[ENGINE_COMPUTE][ENGINE_COMPUTE]));
     TABLE_EACH (call, m->trace->calls) {
         CallTiming *timing = &m->model->calls[call];
         if (timing->cause == CAUSE_SYNC && !timing->blocked)

@@ -2,7 +2,7 @@
  * each is checked against the times. */
 #include "analysis/model/stages.h"
 
-#include "base/sort.h"
+#include "analysis/heap.h"
 
 enum {
     CLOCK_SKEW_NS = 3 * US, /* between the host's clock and the GPU's */
@@ -16,6 +16,9 @@ enum {
     LONG_KERNEL_NS = 20 * US,
     /* The launch queue holds about a thousand entries. */
     DEEP_QUEUE = 256,
+    /* Work that crosses streams fills it far sooner: 16 default-stream calls can. A call that only
+     * queues work, and takes this long while the GPU is behind, is taken to have found it full. */
+    STALL_NS = 500 * US,
 };
 
 typedef struct {
@@ -31,6 +34,7 @@ typedef struct {
 
 typedef struct {
     Id last_call;
+    Id last_return; /* of the calls that waited, the one that has returned last */
     Id last_stream;
     Id long_launches;
     Id launches;
@@ -49,6 +53,7 @@ typedef struct {
     Host *hosts;
     bool *launched;     /* by kernel name */
     uint8_t *next_call; /* NextCall, by call */
+    Heap returns;       /* of the waits in progress, if there are several threads */
 } Wirer;
 
 static Host *host_of(const Wirer *w, const CallForm *form)
@@ -115,7 +120,7 @@ static void find_launch_blocking(Wirer *w)
     for (Id process = 0; process <= trace->processes.count; process++) {
         Host *host = &w->hosts[process];
         /* A setting made after CUDA has started has no effect. */
-        host->blocking = model_blocking_is_set(trace, process)
+        host->blocking = w->model->blocking_is_set[process]
                              ? host->overlapped <= host->launches / 2
                              : !host->overlapped && host->long_launches >= BLOCKING_EVIDENCE;
         w->model->launch_blocking |= host->blocking;
@@ -211,6 +216,19 @@ static void wire(Wirer *w, Id call, HostWait wait, Cause cause)
     w->model->calls[call].cause = (uint8_t)cause;
 }
 
+static bool finds_queue_full(const Wirer *w, Id call, const Backlog *backlog)
+{
+    const Call *row = &w->trace->calls.rows[call];
+    const Model *model = w->model;
+    CallKind kind = trace_call_form(w->trace, call)->kind;
+    if (model->order.first_op[call] &&
+        w->trace->ops.rows[backlog->milestones[1]].end_ns > row->start_ns)
+        return true;
+    return row->end_ns - row->start_ns > STALL_NS && backlog->busy_until_ns > row->end_ns &&
+           kind >= CALL_LAUNCH && kind <= CALL_STREAM_WAIT && !model->calls[call].loads &&
+           !machine_is_pageable(model_work(model, call)) && !map_get(&model->tracing, call);
+}
+
 static void find_wait(Wirer *w, Id call, const CallForm *form, Id stream, Id recent_stream)
 {
     Model *model = w->model;
@@ -244,8 +262,7 @@ static void find_wait(Wirer *w, Id call, const CallForm *form, Id stream, Id rec
                backlog->busy_until_ns > row->start_ns + SLOW_CALL_NS / 2) {
         wire(w, call, HOST_WAITS_CONTEXT, CAUSE_IMPLICIT_SYNC);
     }
-    if (op && w->trace->ops.rows[backlog->milestones[1]].end_ns > row->start_ns)
-        model->calls[call].queue_full = true;
+    model->calls[call].queue_full |= finds_queue_full(w, call, backlog);
 }
 
 static void note_work(Wirer *w, Id call)
@@ -269,12 +286,20 @@ static void wire_call(Wirer *w, Id call)
     Caller *caller = &w->callers[form->thread];
     Host *host = host_of(w, form);
     Id stream = issue_stream(&w->model->order, call);
+    const Call *row = &w->trace->calls.rows[call];
+    while (w->returns.count && w->returns.items[0].key <= row->start_ns) {
+        Id returned = heap_pop(&w->returns).id;
+        host_of(w, trace_call_form(w->trace, returned))->last_return = returned;
+    }
     w->model->wiring[call].handoff =
-        follows_other_thread(w, call, caller->last_call, host->last_call);
+        follows_other_thread(w, call, caller->last_call, host->last_call) ||
+        follows_other_thread(w, call, caller->last_call, host->last_return);
     if (!form->result && !(form->flags & (CALL_CAPTURED | CALL_UNFINISHED)))
         find_wait(w, call, form, stream,
                   caller->last_stream ? caller->last_stream : host->last_stream);
     note_work(w, call);
+    if (w->model->wiring[call].wait && w->trace->threads.count > 1)
+        heap_push(&w->returns, row->end_ns, call);
     caller->last_call = host->last_call = call;
     if (stream && w->model->order.first_op[call])
         caller->last_stream = host->last_stream = stream;
@@ -302,4 +327,5 @@ void wiring_find(Model *model)
     free(w.hosts);
     free(w.launched);
     free(w.next_call);
+    free(w.returns.items);
 }

@@ -18,7 +18,7 @@ enum {
     /* Changes to the whole program. Each belongs to one suspect. */
     FIX_ASYNC_LAUNCH = 1 << 6, /* as FIX_UNBLOCK */
     FIX_OWN_QUEUE = 1 << 7,    /* its work waits behind no other stream's */
-    FIX_BATCH = 1 << 8,    /* it costs the host nothing, nor does the code that leads up to it */
+    FIX_BATCH = 1 << 8,    /* it costs nothing to issue, nor does the code that leads up to it */
     FIX_RESIDENT = 1 << 9, /* it and its work take no page faults */
 };
 

@@ -202,14 +202,18 @@ static inline bool predecessors_finished(Replay *r, Id node)
     return true;
 }
 
-static void run_gathering(Replay *r, Id node)
+static int64_t latest_predecessor(const Replay *r, Id node)
 {
-    if (!predecessors_finished(r, node))
-        return;
     int64_t time_ns = 0;
     GRAPH_EACH_EDGE (edge, r->graph, node)
         time_ns = MAX(time_ns, r->times[edge->from]);
-    finish(r, node, time_ns);
+    return time_ns;
+}
+
+static void run_gathering(Replay *r, Id node)
+{
+    if (predecessors_finished(r, node))
+        finish(r, node, latest_predecessor(r, node));
 }
 
 static inline void finish_op(Replay *r, Id node, int64_t start_ns, int64_t end_ns)
@@ -240,10 +244,15 @@ static inline int64_t ready_time(const Replay *r, Id node, Id op, unsigned fixes
     }
     if (!last)
         return ready_ns;
-    Engine after = model_node_engine(r->model, r->graph->nodes[last]);
+    Node before = r->graph->nodes[last];
+    Engine after = model_node_engine(r->model, before);
+    if (after == ENGINE_COPY && fixes_of(r, r->trace->ops.rows[before.id].call) & FIX_DROP)
+        after = ENGINE_COMPUTE;
     float lag_ns = timing->order_lag_ns;
     if (after != timing->after || isinf(lag_ns) || fixes & (FIX_MOVE | FIX_PIN))
         lag_ns = usual->handover_ns[after][timing->engine];
+    if (fixes & FIX_BATCH && after == ENGINE_COMPUTE && timing->engine == ENGINE_COMPUTE)
+        lag_ns = 0;
     return MAX(ready_ns, machine_later(last_ns, lag_ns));
 }
 
@@ -271,6 +280,10 @@ static inline void run_op(Replay *r, Id node, Id op)
         return;
     }
     unsigned fixes = fixes_of(r, row->call);
+    if (fixes & FIX_DROP) {
+        finish_op(r, node, latest_predecessor(r, node), latest_predecessor(r, node));
+        return;
+    }
     int64_t ready_ns = ready_time(r, node, op, fixes);
     const Demand *demand = &r->model->machine.demands[row->form];
     bool staged = demand->staged && !(fixes & (FIX_PIN | FIX_UNBLOCK));

@@ -118,19 +118,21 @@ static void credit_hidden(Scale *scale, const bool *weighed, int64_t certain_ns,
     }
 }
 
-Outlook savings_weigh(Plan *plan, Replayer *replayer)
+Outlook savings_weigh(Plan *plan, Replayer *replayer, int64_t *tracing_ns)
 {
     const Model *model = plan->model;
     ReplayResult traced = replay_run(replayer, (ReplayOptions){.traced = true});
     Outlook outlook = {.replayed_span_ns = traced.end_ns - traced.start_ns};
+    ReplayResult unfixed = traced;
+    if (trace_info(model->trace)->call_cost_ns || model->tracing.count)
+        unfixed = replay_run(replayer, (ReplayOptions){0});
+    *tracing_ns = MAX(outlook.replayed_span_ns - (unfixed.end_ns - unfixed.start_ns), 0);
     if (!plan->suspects.count)
         return outlook;
     Scale scale = {.plan = plan,
                    .replayer = replayer,
                    .fixed = memory_zeroed((size_t)plan->suspects.count + 1, sizeof(bool)),
-                   .unfixed = traced};
-    if (trace_info(model->trace)->call_cost_ns || model->tracing.count)
-        scale.unfixed = replay_run(replayer, (ReplayOptions){0});
+                   .unfixed = unfixed};
     bool *weighed = choose_weighed(&scale);
     outlook.saving_ns = saving_of(&scale, GROUP_POSSIBLE, 0);
     int64_t possible_ns = MAX(saving_of(&scale, GROUP_CEILING, 0), outlook.saving_ns);

@@ -4,7 +4,8 @@
 
 #include "analysis/replay/replay.h"
 
-/* Sets each suspect's saving and contribution. `replayer` must be for `plan`. */
-Outlook savings_weigh(Plan *plan, Replayer *replayer);
+/* Sets each suspect's saving and contribution. `replayer` must be for `plan`. Savings are of
+ * a run without the tracer, whose span is shorter by `*tracing_ns`. */
+Outlook savings_weigh(Plan *plan, Replayer *replayer, int64_t *tracing_ns);
 
 #endif

@@ -84,8 +84,8 @@ static void write_account(Trace *trace, Account *account, Id first_slowdown)
 {
     const Suspect *suspect = account->suspect;
     Text message = {0}, fix = {0}, times = {0};
-    if (suspect->count == 1)
-        text_add(&times, "once");
+    if (suspect->count <= 2)
+        text_add(&times, suspect->count == 1 ? "once" : "twice");
     else
         text_printf(&times, "%s times", units_count(suspect->count).text);
     account->trace = trace;

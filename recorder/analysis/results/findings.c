@@ -36,9 +36,14 @@ static void add_findings(Trace *trace, Plan *plan)
     int64_t span_ns = working_span(plan->model);
     ARRAY(SortItem) ranking = {0};
     TABLE_EACH (id, plan->suspects) {
-        int64_t worth_ns = plan->suspects.rows[id].contribution_ns;
-        if (worth_ns >= MAX(span_ns / NEGLIGIBLE_PART / plan->suspects.count, LEAST_SAVING_NS))
-            ARRAY_PUSH(ranking, (SortItem){-worth_ns, id});
+        const Suspect *suspect = &plan->suspects.rows[id];
+        int64_t worth_ns = suspect->contribution_ns;
+        if (worth_ns < MAX(span_ns / NEGLIGIBLE_PART / plan->suspects.count, LEAST_SAVING_NS))
+            continue;
+        /* A ceiling is given all that is left, so it ranks by what it could save alone. */
+        if (suspect->rule == RULE_LAUNCH_BOUND)
+            worth_ns = MIN(worth_ns, suspect->saving_ns);
+        ARRAY_PUSH(ranking, (SortItem){-worth_ns, id});
     }
     sort_items(ranking.items, ranking.count);
     for (size_t i = 0; i < ranking.count; i++) {

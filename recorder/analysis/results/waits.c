@@ -74,8 +74,9 @@ static void add_op_wait(Ledger *ledger, Wait wait)
         return;
     TABLE_ADD(ledger->trace->results.waits, wait);
     Id stream = trace_op_form(ledger->trace, wait.op)->stream;
-    if (ledger->trace->streams.rows[stream].kind != STREAM_LEGACY ||
-        wait.cause != CAUSE_DEFAULT_STREAM)
+    /* What the mistake's own operation waits is no harm to another. */
+    if (ledger->trace->streams.rows[stream].kind != STREAM_LEGACY &&
+        wait.cause != CAUSE_PAGEABLE_COPY && wait.cause != CAUSE_HOST_TO_HOST_COPY)
         hold_up(ledger, wait.finding, stream, wait.end_ns - wait.start_ns);
 }
 
@@ -140,6 +141,8 @@ static void add_call_waits(Ledger *ledger, Id call)
                  .blocker_op = timing->blocker,
                  .finding = waits_call_finding(ledger->plan, call),
                  .cause = timing->cause};
+    if (row->start_ns >= ledger->model->end_ns || row->end_ns <= ledger->model->start_ns)
+        return; /* in start-up or tear-down, with no work to wait for */
     if (!timing->blocked) {
         /* Staging takes the host's time even where it waits for nothing. */
         bool stages = wait.cause == CAUSE_PAGEABLE_COPY || wait.cause == CAUSE_HOST_TO_HOST_COPY;
@@ -172,9 +175,13 @@ void waits_add(Trace *trace, const Plan *plan)
                      .blocked_in = memory_zeroed((size_t)trace->threads.count + 1, sizeof(Id))};
     for (Id i = 0; i < trace->calls.count; i++) {
         Id call = plan->model->order.calls[i];
+        bool waits_first = plan->model->wiring[call].wait == HOST_WAITS_CONTEXT;
+        if (waits_first)
+            add_call_waits(&ledger, call);
         ISSUE_EACH_OP (op, &plan->model->order, call)
             add_op_waits(&ledger, call, op);
-        add_call_waits(&ledger, call);
+        if (!waits_first)
+            add_call_waits(&ledger, call);
     }
     free(ledger.last_ops);
     free(ledger.blocked_in);

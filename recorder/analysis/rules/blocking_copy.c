@@ -8,7 +8,8 @@ static bool is_blocking(const Inquiry *inquiry, Id call)
     if ((form->kind != CALL_COPY && form->kind != CALL_MEMSET) || inquiry_is_treated(inquiry, call))
         return false;
     Direction direction = model_work(inquiry->model, call)->direction;
-    if (!issue_own_op(&inquiry->model->order, call) || direction == DIRECTION_HOST)
+    if (!issue_own_op(&inquiry->model->order, call) || direction == DIRECTION_HOST ||
+        inquiry_is_beneath_framework(inquiry, call))
         return false;
     return form->flags & CALL_ASYNC ? inquiry_own_sync(inquiry, call) != 0
                                     : inquiry->model->wiring[call].wait != HOST_GOES_ON;
@@ -22,8 +23,10 @@ static bool has_independent_work(const Inquiry *inquiry, Id call)
     Id stream = model_stream(model, call), next = inquiry_next_work(inquiry, call);
     if (inquiry_own_sync(inquiry, call))
         return inquiry_in_framework(inquiry, call);
+    if (inquiry_is_awaited_at_once(inquiry, call))
+        return false;
     if (model_work(model, call)->direction != DIRECTION_DOWNLOAD)
-        return inquiry->working_streams[model->order.contexts[stream]] > 1;
+        return inquiry_has_two_chains(inquiry, stream);
     Home home = inquiry->homes ? inquiry->homes[call] : (Home){0};
     bool downloads_next = model_work(model, next)->direction == DIRECTION_DOWNLOAD;
     return !downloads_next && model_stream(model, next) != stream &&
@@ -49,6 +52,9 @@ static void find(Inquiry *inquiry)
         if (pageable && work->bytes > SMALL_COPY_BYTES)
             continue; /* the rule for those found that pinning would not pay */
         Id sync = inquiry_own_sync(inquiry, call);
+        if (down && sync && trace_call_site(trace, call) == trace_call_site(trace, sync) &&
+            inquiry_spot(inquiry, sync)->last_call == sync)
+            continue; /* the value is read in the end, so the host cannot run on past the loop */
         Confidence confidence = down ? CONFIDENCE_POSSIBLE : CONFIDENCE_CERTAIN;
         unsigned fixes = sync ? FIX_UNBLOCK : inquiry_unblock(inquiry, call, &confidence);
         if (!fixes)

@@ -18,8 +18,8 @@ static bool is_barrier(const Inquiry *inquiry, const Map *awaited_events, Id cal
     const CallForm *form = trace_call_form(inquiry->trace, call);
     Id stream = model_stream(inquiry->model, call);
     if (inquiry->trace->streams.rows[stream].kind != STREAM_LEGACY ||
-        !inquiry->has_blocking[inquiry->model->order.contexts[stream]] || form->result ||
-        form->flags & CALL_CAPTURED)
+        !inquiry->has_blocking[inquiry->model->order.contexts[stream]] ||
+        !inquiry_has_two_chains(inquiry, stream) || form->result || form->flags & CALL_CAPTURED)
         return false;
     return form->kind == CALL_EVENT_RECORD ? only_marks_time(inquiry, awaited_events, call)
                                            : issue_own_op(&inquiry->model->order, call) != 0;
@@ -124,7 +124,9 @@ static void describe(const Account *account, Text *message, Text *fix)
         text_printf(message, "%s ran its work on the default stream %s.", account->library,
                     account->times);
     else
-        text_printf(message, "%s ran on the default stream %s.", account->api, account->times);
+        text_printf(message, "%s ran on the default stream %s.",
+                    account->form->kind == CALL_LAUNCH ? "This kernel" : account->api,
+                    account->times);
     if (*account->holdup)
         text_printf(message, " It waited for the blocking streams, and held up %s.",
                     account->holdup);

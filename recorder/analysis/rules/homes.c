@@ -314,6 +314,19 @@ static bool shares_an_allocation(const Finder *f, Id call)
     return false;
 }
 
+/* Whether a kernel must reach its data by some way other than its parameters. */
+static bool hides_its_memory(const Finder *f, Id call)
+{
+    const CallForm *form = trace_call_form(f->trace, call);
+    if (form->kind != CALL_LAUNCH || !(trace_info(f->trace)->has & TRACE_HAS_ADDRESSES))
+        return false;
+    const char *kernel = trace_text(f->trace, model_work(f->inquiry->model, call)->name);
+    for (Id at = form->first_access; at < form->first_access + form->access_count; at++)
+        if (parameter_is_table(kernel, f->trace->accesses.rows[at].parameter))
+            return true;
+    return !form->access_count;
+}
+
 static Home choose_home(const Finder *f, Id call, Id stream, Side before, Side after)
 {
     const CallForm *form = trace_call_form(f->trace, call);
@@ -324,15 +337,27 @@ static Home choose_home(const Finder *f, Id call, Id stream, Side before, Side a
     Id home = merge(before.sharers.bound, after.sharers.bound);
     home = home ? home : near.sharers.hinted ? near.sharers.hinted : far.sharers.hinted;
     bool guessed = before.sharers.unsure || after.sharers.unsure;
-    if (!home && form->access_count && !shares_an_allocation(f, call)) {
+    Id neighbour = near.neighbour ? near.neighbour : far.neighbour;
+    Rhythm rhythm = inquiry_spot(f->inquiry, call)->rhythm;
+    if (rhythm == RHYTHM_JOINS && hides_its_memory(f, call)) {
+        home = 0;
+    } else if (home == SEVERAL && rhythm == RHYTHM_TURNS && form->kind == CALL_LAUNCH) {
+        /* What all streams are given is probably an input, or is sliced by an offset. */
+        home = neighbour;
+        guessed = true;
+    } else if (!home && form->access_count && !shares_an_allocation(f, call)) {
         home = issue_spare_stream(f->order, stream);
+        guessed |= rhythm == RHYTHM_JOINS && form->kind == CALL_LAUNCH;
     } else if (!home) {
-        home = near.neighbour ? near.neighbour : far.neighbour;
-        guessed =
-            form->kind != CALL_EVENT_RECORD || !(trace_info(f->trace)->has & TRACE_HAS_EVENTS);
+        home = neighbour;
+        guessed = form->kind != CALL_EVENT_RECORD || rhythm == RHYTHM_JOINS ||
+                  !(trace_info(f->trace)->has & TRACE_HAS_EVENTS);
     }
     if (home == SEVERAL || f->order->contexts[home] != f->order->contexts[stream])
         home = 0;
+    /* Without addresses, the legacy stream's kernels may be anyone's. */
+    f->inquiry->has_own_chain[f->order->contexts[stream]] |=
+        home > f->trace->streams.count || (form->kind == CALL_LAUNCH && !form->access_count);
     return (Home){home & SEVERAL, guessed};
 }
 
@@ -400,6 +425,7 @@ void homes_find(Inquiry *inquiry)
                 .order = &inquiry->model->order,
                 .first_footprints = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof(Id))};
     ARRAY_PUSH(f.footprints, (Footprint){0});
+    rhythm_find(inquiry);
     index_memory(&f);
     measure_slices(&f);
     find_all(&f);

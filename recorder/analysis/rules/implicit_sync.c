@@ -90,10 +90,11 @@ static void describe(const Account *account, Text *message, Text *fix)
     Quantity blocked = units_duration(account->blocked_ns);
     if (!releases(account->form)) {
         text_printf(message,
-                    "%s %s a module %s while other streams ran. Loading waits for the whole "
+                    "%s %s a module while other streams ran. Loading waits for the whole "
                     "device, and blocked the host for %s.",
-                    account->api, account->unsure ? "probably loaded" : "loaded", account->times,
-                    blocked.text);
+                    account->form->kind == CALL_LAUNCH ? "This kernel's first launch"
+                                                       : account->api,
+                    account->unsure ? "probably loaded" : "loaded", blocked.text);
         text_add(fix,
                  account->framework || *account->library
                      ? "Run this once as a warm-up before other streams start, or set "

@@ -3,6 +3,9 @@
 /* How many calls may lie between neighbours: event records, allocations and the like. */
 enum { NEIGHBOURHOOD = 8 };
 
+/* Set-up has less than this part of the kernels, and of the work. */
+enum { SET_UP_PART = 50 };
+
 static void number_spots(Inquiry *inquiry)
 {
     const Trace *trace = inquiry->trace;
@@ -10,7 +13,8 @@ static void number_spots(Inquiry *inquiry)
     TABLE_EACH (id, trace->call_forms) {
         const CallForm *form = &trace->call_forms.rows[id];
         Id site = trace->stacks.rows[form->stack].site;
-        uint64_t key = map_pair(site, trace->sites.rows[site].file ? 0 : form->name);
+        const Site *row = &trace->sites.rows[site];
+        uint64_t key = row->file ? ~map_pair(row->file, row->line) : map_pair(site, form->name);
         if (!map_get(&known, key))
             map_put(&known, key, TABLE_ADD(inquiry->spots, (Spot){0}));
         inquiry->form_spots[id] = (Id)map_get(&known, key);
@@ -19,11 +23,53 @@ static void number_spots(Inquiry *inquiry)
     map_free(&known);
 }
 
+/* How far the program has come. */
+typedef struct {
+    uint32_t kernels;
+    double work_ns;
+} Headway;
+
+/* A loop that holds next to nothing of the program's work sets it up, or winds it down. */
+static bool is_main_loop(Headway first, Headway last, Headway all)
+{
+    return last.kernels != first.kernels &&
+           (last.kernels - first.kernels > all.kernels / SET_UP_PART ||
+            last.work_ns - first.work_ns > all.work_ns / SET_UP_PART);
+}
+
+static void find_loops(Inquiry *inquiry)
+{
+    const Trace *trace = inquiry->trace;
+    Headway(*ends)[2] = memory_zeroed((size_t)inquiry->spots.count + 1, sizeof *ends), now = {0};
+    for (Id i = 0; i < trace->calls.count; i++) {
+        Id call = inquiry->model->order.calls[i];
+        const CallForm *form = trace_call_form(trace, call);
+        Id id = inquiry->form_spots[trace->calls.rows[call].form];
+        if (form->kind == CALL_OTHER && !inquiry->model->order.first_op[call])
+            continue;
+        Spot *spot = &inquiry->spots.rows[id];
+        Id stream = issue_stream(&inquiry->model->order, call);
+        if (spot->count++ == 0) {
+            ends[id][0] = now;
+            spot->stream = stream;
+        }
+        ends[id][1] = now;
+        spot->last_call = call;
+        spot->several_streams |= stream != spot->stream;
+        now.kernels +=
+            (form->kind == CALL_LAUNCH || form->kind == CALL_GRAPH_LAUNCH) && !form->result;
+        ISSUE_EACH_OP (op, &inquiry->model->order, call)
+            now.work_ns += (double)inquiry_op_ns(inquiry, op);
+    }
+    TABLE_EACH (id, inquiry->spots)
+        inquiry->spots.rows[id].recurs = is_main_loop(ends[id][0], ends[id][1], now);
+    free(ends);
+}
+
 static void follow_threads(Inquiry *inquiry)
 {
     const Trace *trace = inquiry->trace;
     Id *lasts = memory_zeroed((size_t)trace->threads.count + 1, sizeof *lasts);
-    uint32_t kernels = 0;
     for (Id i = 0; i < trace->calls.count; i++) {
         Id call = inquiry->model->order.calls[i];
         const CallForm *form = trace_call_form(trace, call);
@@ -33,16 +79,6 @@ static void follow_threads(Inquiry *inquiry)
         if (lasts[form->thread])
             inquiry->next[lasts[form->thread]] = call;
         lasts[form->thread] = call;
-
-        Spot *spot = inquiry_spot(inquiry, call);
-        Id stream = issue_stream(&inquiry->model->order, call);
-        if (spot->count++ == 0) {
-            spot->kernels_before = kernels;
-            spot->stream = stream;
-        }
-        spot->recurs |= kernels != spot->kernels_before;
-        spot->several_streams |= stream != spot->stream;
-        kernels += (form->kind == CALL_LAUNCH || form->kind == CALL_GRAPH_LAUNCH) && !form->result;
     }
     free(lasts);
 }
@@ -58,6 +94,7 @@ static void survey_streams(Inquiry *inquiry)
         works[form->stream] = true;
         Id context = inquiry->model->order.contexts[form->stream];
         inquiry->working_streams[context]++;
+        inquiry->other_streams[context] += trace->streams.rows[form->stream].kind != STREAM_LEGACY;
         inquiry->has_blocking[context] |= issue_is_blocking(trace->streams.rows[form->stream].kind);
     }
     free(works);
@@ -75,10 +112,13 @@ void inquiry_init(Inquiry *inquiry, Plan *plan)
                   .next = memory_zeroed((size_t)trace->calls.count + 1, sizeof(Id)),
                   .form_spots = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof(Id)),
                   .has_blocking = memory_zeroed(contexts, sizeof(bool)),
+                  .has_own_chain = memory_zeroed(contexts, sizeof(bool)),
+                  .other_streams = memory_zeroed(contexts, sizeof(Id)),
                   .working_streams = memory_zeroed(contexts, sizeof(Id))};
     tables_init(&inquiry->spots, sizeof inquiry->spots);
     number_spots(inquiry);
     follow_threads(inquiry);
+    find_loops(inquiry);
     survey_streams(inquiry);
     homes_find(inquiry);
 }
@@ -91,6 +131,8 @@ void inquiry_free(Inquiry *inquiry)
     tables_free(&inquiry->spots, sizeof inquiry->spots);
     free(inquiry->homes);
     free(inquiry->has_blocking);
+    free(inquiry->has_own_chain);
+    free(inquiry->other_streams);
     free(inquiry->working_streams);
 }
 
@@ -149,7 +191,10 @@ void inquiry_accuse_program(Inquiry *inquiry, Id call, Rule rule, unsigned fixes
         spot->program_cost_ns = 0;
     spot->program_suspect = plan->whole_program[rule];
     spot->program_cost_ns = MIN(spot->program_cost_ns + MAX(cost_ns, 1), TRACE_TIME_LIMIT_NS);
-    charge(suspect, call, rule, cost_ns, spot->suspect ? 0 : spot->program_cost_ns, confidence);
+    charge(suspect, call, rule, cost_ns,
+           spot->suspect || (rule == RULE_LAUNCH_BOUND && !spot->recurs) ? 0
+                                                                         : spot->program_cost_ns,
+           confidence);
 }
 
 void inquiry_include(Inquiry *inquiry, Id call, Id other, unsigned fixes)
@@ -189,6 +234,22 @@ bool inquiry_goes_elsewhere(const Inquiry *inquiry, Id call, Id stream)
         if (model_is_sync(trace_call_form(inquiry->trace, at)))
             return false;
     return work && model_stream(inquiry->model, work) != stream;
+}
+
+uint64_t inquiry_host_address(const Inquiry *inquiry, Id call)
+{
+    const CallForm *form = trace_call_form(inquiry->trace, call);
+    Id at = model_work(inquiry->model, call)->direction == DIRECTION_DOWNLOAD;
+    return form->access_count > at ? inquiry->trace->accesses.rows[form->first_access + at].address
+                                   : 0;
+}
+
+bool inquiry_is_awaited_at_once(const Inquiry *inquiry, Id call)
+{
+    Id next = inquiry->next[call], stream = model_stream(inquiry->model, next);
+    return model_is_sync(trace_call_form(inquiry->trace, next)) &&
+           (inquiry->model->wiring[next].wait != HOST_WAITS_STREAM || !stream ||
+            stream == model_stream(inquiry->model, call));
 }
 
 Id inquiry_own_sync(const Inquiry *inquiry, Id call)

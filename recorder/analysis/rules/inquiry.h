@@ -7,13 +7,17 @@
 /* A copy of up to this size takes the same time from any memory. */
 enum { SMALL_COPY_BYTES = 64 * 1024 };
 
+/* How the calls of a spot on the legacy stream fall among those on other streams. */
+typedef enum { RHYTHM_NONE, RHYTHM_JOINS, RHYTHM_TURNS } Rhythm;
+
 /* The calls that one edit of the program would change: those of one source line or, where a site
  * is only a function or a label, those of one API there. */
 typedef struct {
     Id suspect;
     uint32_t count;
-    uint32_t kernels_before; /* launched before its first call */
     Id stream;
+    Id last_call;
+    Rhythm rhythm;           /* if there are `homes` */
     Id program_suspect;      /* the last to accuse a call here, and */
     int64_t program_cost_ns; /* the cost here */
     bool recurs;          /* with kernels launched in between, so it is no start-up or tear-down */
@@ -36,6 +40,8 @@ typedef struct {
     Home *homes;         /* by call; NULL if the legacy stream is never used beside another */
     bool *has_blocking;  /* by context: some blocking stream has operations */
     Id *working_streams; /* by context: how many have operations */
+    Id *other_streams;   /* the same without the legacy stream */
+    bool *has_own_chain; /* by context: some work on the legacy stream belongs to no other */
     uint32_t call_kinds; /* a bit for each CallKind in the trace */
 } Inquiry;
 
@@ -61,6 +67,12 @@ Id inquiry_previous_work(const Inquiry *inquiry, Id call);
 /* Whether the thread's next operations go to a stream other than `stream`, with no sync first. */
 bool inquiry_goes_elsewhere(const Inquiry *inquiry, Id call, Id stream);
 
+/* The host's end of an upload or download; 0 if the trace does not say. */
+uint64_t inquiry_host_address(const Inquiry *inquiry, Id call);
+
+/* Whether the thread's next call is a sync that covers the work of `call`. */
+bool inquiry_is_awaited_at_once(const Inquiry *inquiry, Id call);
+
 /* The stream sync that a framework or library makes as part of the copy `call`, or 0. */
 Id inquiry_own_sync(const Inquiry *inquiry, Id call);
 
@@ -72,6 +84,9 @@ unsigned inquiry_unblock(Inquiry *inquiry, Id call, Confidence *confidence);
 /* Fills `homes`. */
 void homes_find(Inquiry *inquiry);
 
+/* Sets each spot's rhythm. */
+void rhythm_find(Inquiry *inquiry);
+
 static inline Spot *inquiry_spot(const Inquiry *inquiry, Id call)
 {
     return &inquiry->spots.rows[inquiry->form_spots[inquiry->trace->calls.rows[call].form]];
@@ -80,6 +95,14 @@ static inline Spot *inquiry_spot(const Inquiry *inquiry, Id call)
 static inline bool inquiry_has_kind(const Inquiry *inquiry, CallKind kind)
 {
     return inquiry->call_kinds >> kind & 1;
+}
+
+/* Whether the context of `stream` has work that could overlap. A legacy stream that only serves the
+ * one other stream makes a single chain with it. */
+static inline bool inquiry_has_two_chains(const Inquiry *inquiry, Id stream)
+{
+    Id context = inquiry->model->order.contexts[stream];
+    return inquiry->other_streams[context] + inquiry->has_own_chain[context] > 1;
 }
 
 static inline bool inquiry_is_treated(const Inquiry *inquiry, Id call)
@@ -105,6 +128,15 @@ static inline Id inquiry_process(const Inquiry *inquiry, Id call)
 static inline bool inquiry_in_framework(const Inquiry *inquiry, Id call)
 {
     return inquiry->trace->processes.rows[inquiry_process(inquiry, call)].framework != 0;
+}
+
+/* Whether a library made the call on a framework's behalf, with buffers that no user can reach. */
+static inline bool inquiry_is_beneath_framework(const Inquiry *inquiry, Id call)
+{
+    const Trace *trace = inquiry->trace;
+    TextId library = trace->sites.rows[trace_call_site(trace, call)].library;
+    TextId framework = trace->processes.rows[inquiry_process(inquiry, call)].framework;
+    return framework && library && library != framework;
 }
 
 #endif

@@ -7,15 +7,10 @@ static void find(Inquiry *inquiry)
     const Trace *trace = inquiry->trace;
     if (!inquiry->model->launch_blocking)
         return;
-    Id process = 0;
-    bool is_set = model_blocking_is_set(trace, process);
     TABLE_EACH (call, trace->calls) {
         if (inquiry->model->calls[call].cause != CAUSE_LAUNCH_BLOCKING)
             continue;
-        if (process != inquiry_process(inquiry, call)) {
-            process = inquiry_process(inquiry, call);
-            is_set = model_blocking_is_set(trace, process);
-        }
+        bool is_set = inquiry->model->blocking_is_set[inquiry_process(inquiry, call)];
         inquiry_accuse_program(inquiry, call, RULE_LAUNCH_BLOCKING, FIX_ASYNC_LAUNCH,
                                inquiry_call_ns(inquiry, call),
                                is_set ? CONFIDENCE_CERTAIN : CONFIDENCE_POSSIBLE);
@@ -24,8 +19,8 @@ static void find(Inquiry *inquiry)
 
 static void describe(const Account *account, Text *message, Text *fix)
 {
-    bool is_set = model_blocking_is_set(
-        account->trace, account->trace->threads.rows[account->form->thread].process);
+    Id process = account->trace->threads.rows[account->form->thread].process;
+    bool is_set = account->plan->model->blocking_is_set[process];
     text_printf(message, "%s launch returned only when its kernel had ended: %s, for %s in all.",
                 is_set ? "CUDA_LAUNCH_BLOCKING is on, so every" : "Every", account->times,
                 units_duration(account->blocked_ns).text);

@@ -97,7 +97,7 @@ static void describe(const Account *account, Text *message, Text *fix)
     uint32_t count = MAX(account->suspect->count, 1);
     text_printf(message,
                 "The GPU stood idle %s, for about %s each, waiting for the host to issue "
-                "operations that ran for %s on average. More of it was here than anywhere else. "
+                "operations that ran for %s on average. This line kept it waiting longest. "
                 "The saving is a ceiling: all of them issued at no cost.",
                 account->times, units_duration(account->suspect->cost_ns / count).text,
                 units_duration(account->work_ns / count).text);

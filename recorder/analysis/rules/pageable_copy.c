@@ -8,13 +8,6 @@
 /* Pinning pays from about this many copies of the same memory. */
 enum { LOOP_COUNT = 4 };
 
-static uint64_t host_address(const Trace *trace, Id call, const OpForm *work)
-{
-    const CallForm *form = trace_call_form(trace, call);
-    Id at = work->direction == DIRECTION_DOWNLOAD;
-    return form->access_count > at ? trace->accesses.rows[form->first_access + at].address : 0;
-}
-
 /* By spot: whether it copies some host memory more than once, as far as the trace can tell. */
 static bool *find_reuse(const Inquiry *inquiry)
 {
@@ -26,7 +19,7 @@ static bool *find_reuse(const Inquiry *inquiry)
         bool *reuse = &reuses[inquiry->form_spots[trace->calls.rows[call].form]];
         if (!machine_is_pageable(trace_op_form(trace, op)) || *reuse)
             continue;
-        uint64_t address = host_address(trace, call, trace_op_form(trace, op));
+        uint64_t address = inquiry_host_address(inquiry, call);
         *reuse = inquiry_in_framework(inquiry, call) ||
                  (address ? map_get(&copied, address) != 0
                           : inquiry_spot(inquiry, call)->count >= LOOP_COUNT);
@@ -34,14 +27,6 @@ static bool *find_reuse(const Inquiry *inquiry)
     }
     map_free(&copied);
     return reuses;
-}
-
-static bool is_awaited_at_once(const Inquiry *inquiry, Id call)
-{
-    Id next = inquiry->next[call], stream = model_stream(inquiry->model, next);
-    return model_is_sync(trace_call_form(inquiry->trace, next)) &&
-           (inquiry->model->wiring[next].wait != HOST_WAITS_STREAM || !stream ||
-            stream == model_stream(inquiry->model, call));
 }
 
 /* A trace of one step of a framework's loop shows each input once. Loading a model takes many. */
@@ -63,7 +48,7 @@ static bool repays_pinning(const Inquiry *inquiry, Id call, const OpForm *work, 
         return reused || async;
     if (is_step_input(inquiry, call, work))
         return true;
-    if (!async || is_awaited_at_once(inquiry, call))
+    if (!async || inquiry_is_awaited_at_once(inquiry, call))
         return false;
     return spot->several_streams ||
            (inquiry_goes_elsewhere(inquiry, call, work->stream) &&
@@ -94,7 +79,7 @@ static void examine_download(Inquiry *inquiry, Id call, Id op)
     const Suspect *suspect = &inquiry->plan->suspects.rows[inquiry_spot(inquiry, call)->suspect];
     bool ends_loop = suspect->fixes & FIX_UNBLOCK && !inquiry_own_sync(inquiry, call);
     bool asked = !(trace_call_form(inquiry->trace, call)->flags & CALL_ASYNC) ||
-                 (is_awaited_at_once(inquiry, call) && !ends_loop);
+                 (inquiry_is_awaited_at_once(inquiry, call) && !ends_loop);
     bool small = work->bytes <= SMALL_COPY_BYTES;
     if (asked && !small)
         inquiry_accuse(inquiry, call, RULE_PAGEABLE_COPY, FIX_PIN, inquiry_op_ns(inquiry, op),
@@ -116,7 +101,8 @@ static void find(Inquiry *inquiry)
         return;
     bool *reuses = find_reuse(inquiry);
     TABLE_EACH (call, trace->calls) {
-        if (inquiry->model->calls[call].cause != CAUSE_PAGEABLE_COPY)
+        if (inquiry->model->calls[call].cause != CAUSE_PAGEABLE_COPY ||
+            inquiry_is_beneath_framework(inquiry, call))
             continue;
         Id op = issue_own_op(&inquiry->model->order, call);
         const OpForm *work = trace_op_form(trace, op);

@@ -187,9 +187,10 @@ static void explain_gap(Explainer *explainer, int64_t now_ns, const Op *op)
 void survey_explain_idle(Survey *survey)
 {
     const Trace *trace = survey->trace;
-    Explainer explainer = {survey, list_calls(survey), list_stalls(trace), .step = 1};
+    Explainer explainer = {survey, list_calls(survey), list_stalls(trace),
+                           .step = survey->is_part ? trace->summary.steps.count + 1 : 1};
     int64_t busy_end_ns = survey->overview.start_ns;
-    for (Id i = 0; i < trace->ops.count; i++) {
+    for (Id i = 0; i < survey->overview.op_count; i++) {
         const Op *op = &trace->ops.rows[survey->ops[i]];
         if (op->start_ns > busy_end_ns)
             explain_gap(&explainer, busy_end_ns, op);

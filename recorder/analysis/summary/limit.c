@@ -1,4 +1,5 @@
 /* Names what limits the program, and what to try against it. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "analysis/summary/survey.h"
@@ -7,7 +8,7 @@
 /* Sums over operations, which may overlap. */
 typedef struct {
     int64_t kernel_ns;
-
+    int64_t top_ns;       /* the part of that in the top kernel */
     int64_t small_ns;     /* in kernels known to have fewer blocks than the GPU has SMs */
     int64_t top_small_ns; /* the part of that in the top kernel */
     int64_t copy_ns;
@@ -31,7 +32,7 @@ typedef struct {
     const char *advice;
 } Judge;
 
-enum { READ_BACK_LIMIT_BYTES = 256, LEAST_SPAN_NS = 50000 };
+enum { READ_BACK_LIMIT_BYTES = 256, LEAST_SPAN_NS = 50000, NAME_LIMIT_BYTES = 48 };
 
 static void add_kernel(Judge *judge, const Op *op, const OpForm *form)
 {
@@ -40,6 +41,8 @@ static void add_kernel(Judge *judge, const Op *op, const OpForm *form)
     uint32_t sms = trace->devices.rows[trace->streams.rows[form->stream].device].sm_count;
     double blocks = (double)form->grid[0] * form->grid[1] * form->grid[2];
     survey_add(&judge->mix.kernel_ns, time_ns);
+    if (survey_total(judge->survey, op) == judge->top_kernel)
+        survey_add(&judge->mix.top_ns, time_ns);
     if (!sms || blocks == 0)
         return;
     judge->mix.covered_ns += (double)time_ns * MIN(blocks / sms, 1);
@@ -75,8 +78,8 @@ static void weigh(Judge *judge)
     TABLE_EACH (id, trace->summary.totals)
         if (!judge->top_kernel->count && trace->summary.totals.rows[id].use == USE_KERNELS)
             judge->top_kernel = &trace->summary.totals.rows[id];
-    TABLE_EACH (id, trace->ops) {
-        const Op *op = &trace->ops.rows[id];
+    for (Id i = 0; i < judge->survey->overview.op_count; i++) {
+        const Op *op = &trace->ops.rows[judge->survey->ops[i]];
         Use use = survey_total(judge->survey, op)->use;
         if (use == USE_KERNELS)
             add_kernel(judge, op, &trace->op_forms.rows[op->form]);
@@ -157,7 +160,7 @@ static Limit judge_host(Judge *judge, Use most)
     if (most == USE_ALLOCATION) {
         text_printf(&judge->verdict, ", and waited %s for the host to allocate and free memory.",
                     waited.text);
-        judge->advice = "allocate once and reuse the memory, or use cudaMallocAsync.";
+        judge->advice = "allocate once, before the work begins, and reuse the memory.";
         return LIMIT_ALLOCATION;
     }
     if (most == USE_MODULE_LOADS) {
@@ -167,7 +170,7 @@ static Limit judge_host(Judge *judge, Use most)
                         "with --range.";
         return LIMIT_START_UP;
     }
-    if (idle->longest_ns > judge->idle_ns / 2) {
+    if (most == USE_HOST_CODE && idle->longest_ns > judge->idle_ns / 2) {
         text_printf(&judge->verdict, ". One pause, from %s on, took %s.",
                     units_duration(idle->longest_start_ns).text,
                     units_duration(idle->longest_ns).text);
@@ -195,6 +198,8 @@ static Limit judge_idle(Judge *judge)
         add_idle_opening(judge, "Mostly idle");
         text_printf(&judge->verdict, ", and the trace does not show what it waited for during %s.",
                     units_duration(idle->use_ns[most]).text);
+        if (trace_info(judge->survey->trace)->source == SOURCE_RECORDED)
+            judge->advice = "see whether another process was using the GPU (nvidia-smi).";
         return LIMIT_UNKNOWN;
     }
     int64_t brief_ns = idle->short_ns + idle->round_trip_ns;
@@ -213,6 +218,18 @@ static void add_extent(Judge *judge, int64_t time_ns)
                 units_duration(judge->span_ns).text);
 }
 
+static void add_kernel_name(Judge *judge, TextId name)
+{
+    Text whole = {0};
+    names_add_short(&whole, trace_text(judge->survey->trace, name));
+    const char *text = text_string(&whole);
+    size_t length = MIN(whole.length, NAME_LIMIT_BYTES);
+    while (length && (text[length] & 0xc0) == 0x80) /* inside a character */
+        length--;
+    text_printf(&judge->verdict, "%.*s%s", (int)length, text, length < whole.length ? "..." : "");
+    text_free(&whole);
+}
+
 static Limit judge_kernels(Judge *judge)
 {
     const Survey *survey = judge->survey;
@@ -223,14 +240,14 @@ static Limit judge_kernels(Judge *judge)
     /* Small kernels that run side by side may fill the GPU between them. */
     bool full =
         mix->covered_ns >= 0.8 * (double)work_ns * MAX(survey->trace->summary.gpus.count, 1);
-    if (top->time_ns > mix->kernel_ns / 3 * 2) {
-        bool small = !full && mix->top_small_ns > top->time_ns / 2;
+    if (mix->top_ns > mix->kernel_ns / 3 * 2) {
+        bool small = !full && mix->top_small_ns > mix->top_ns / 2;
         text_add(&judge->verdict, "One kernel limits it: ");
-        names_add_short(&judge->verdict, trace_text(survey->trace, top->name));
+        add_kernel_name(judge, top->name);
         text_add(&judge->verdict, " ran");
         /* Where launches overlap, their sum is more than the time that passed. */
         add_extent(judge,
-                   (int64_t)((double)top->time_ns / (double)mix->kernel_ns * (double)work_ns));
+                   (int64_t)((double)mix->top_ns / (double)mix->kernel_ns * (double)work_ns));
         text_add(&judge->verdict, small  ? ", with fewer blocks than the GPU has SMs."
                                   : full ? ", on a full GPU."
                                          : ".");
@@ -312,10 +329,19 @@ static Limit decide(Judge *judge)
 void survey_judge_limit(Survey *survey)
 {
     Overview *overview = &survey->overview;
-    Judge judge = {.survey = survey, .span_ns = overview->end_ns - overview->start_ns};
-    if (judge.span_ns == 0)
+    if (overview->end_ns == overview->start_ns)
         return;
-    judge.idle_ns = judge.span_ns - overview->busy_ns;
+    Survey part;
+    Judge judge = {.survey = survey_main_work(&part, survey) ? &part : survey};
+    const Overview *judged = &judge.survey->overview;
+    judge.span_ns = judged->end_ns - judged->start_ns;
+    judge.idle_ns = judge.span_ns - judged->busy_ns;
+    if (judge.survey->is_part)
+        text_printf(&judge.verdict,
+                    "Most of the time looks like start-up or tear-down, so this is about the main "
+                    "%s (--range %" PRId64 "us:%" PRId64 "us). ",
+                    units_duration(judge.span_ns).text, judged->start_ns / 1000,
+                    judged->end_ns / 1000 + 1);
     weigh(&judge);
     overview->limit = decide(&judge);
     overview->verdict = trace_intern_text(survey->trace, text_string(&judge.verdict));

@@ -1,5 +1,7 @@
 #include "analysis/summary/summary.h"
 
+#include <string.h>
+
 #include "analysis/summary/survey.h"
 #include "base/sort.h"
 
@@ -101,7 +103,38 @@ static void sum_path(const Survey *survey, int64_t *times_ns)
     }
 }
 
-void summary_compute(Trace *trace)
+/* The tracer's time lies inside the calls on the path, and a little of it between them. */
+static void set_tracing_apart(int64_t *path_ns, int64_t tracing_ns)
+{
+    static const Use hosts[] = {USE_LAUNCH_CALLS, USE_COPY_CALLS, USE_HOST_CODE};
+    for (size_t i = 0; i < COUNT_OF(hosts); i++) {
+        int64_t part_ns = MIN(tracing_ns - path_ns[USE_TRACING], path_ns[hosts[i]]);
+        path_ns[hosts[i]] -= part_ns;
+        path_ns[USE_TRACING] += part_ns;
+    }
+}
+
+/* The record of a host-to-host copy includes its wait for the stream, which is no work. Returns
+ * the operations without that, for the caller to free, or NULL if there is no such copy. */
+static Op *trim_host_copies(const Trace *trace)
+{
+    bool any = false;
+    TABLE_EACH (form, trace->op_forms)
+        any |= trace->op_forms.rows[form].direction == DIRECTION_HOST;
+    if (!any)
+        return NULL;
+    Op *rows = memory_resize(NULL, (size_t)trace->ops.count + 1, sizeof *rows);
+    memcpy(rows, trace->ops.rows, ((size_t)trace->ops.count + 1) * sizeof *rows);
+    TABLE_EACH (id, trace->results.waits) {
+        const Wait *wait = &trace->results.waits.rows[id];
+        Op *op = &rows[wait->op];
+        if (trace_op_form(trace, wait->op)->direction == DIRECTION_HOST)
+            op->start_ns = MIN(MAX(op->start_ns, wait->end_ns), op->end_ns);
+    }
+    return rows;
+}
+
+static void summarize(Trace *trace, int64_t tracing_ns)
 {
     Survey survey = {.trace = trace,
                      .overview.op_count = trace->ops.count,
@@ -117,6 +150,7 @@ void summary_compute(Trace *trace)
     size_t path_count = (size_t)USE_COUNT + trace->results.findings.count;
     survey.path_ns = memory_zeroed(path_count, sizeof *survey.path_ns);
     sum_path(&survey, survey.path_ns);
+    set_tracing_apart(survey.path_ns, tracing_ns);
     survey_judge_limit(&survey);
     add_shares(trace, VIEW_WORK, survey.work_ns, USE_WORK_COUNT);
     add_shares(trace, VIEW_IDLE, survey.idle.use_ns, USE_COUNT);
@@ -127,4 +161,13 @@ void summary_compute(Trace *trace)
     free(survey.calls);
     free(survey.form_totals);
     free(survey.stream_busy_ns);
+}
+
+void summary_compute(Trace *trace, int64_t tracing_ns)
+{
+    Op *recorded = trace->ops.rows, *trimmed = trim_host_copies(trace);
+    trace->ops.rows = trimmed ? trimmed : recorded;
+    summarize(trace, tracing_ns);
+    trace->ops.rows = recorded;
+    free(trimmed);
 }

@@ -4,7 +4,8 @@
 
 #include "trace/trace.h"
 
-/* Fills `trace->summary`, once `trace->results` is complete. */
-void summary_compute(Trace *trace);
+/* Fills `trace->summary`, once `trace->results` is complete. `tracing_ns` is how much shorter the
+ * span would have been without the tracer. */
+void summary_compute(Trace *trace, int64_t tracing_ns);
 
 #endif

@@ -30,6 +30,7 @@ typedef struct {
     int64_t *stream_busy_ns; /* for each stream */
     int64_t *path_ns;        /* for each use, and then for each finding */
     Idle idle;
+    bool is_part; /* it is of the main work, and only serves to judge the limit */
 } Survey;
 
 /* Adds to a sum of times that may overlap, and so has no bound of its own. */
@@ -68,6 +69,10 @@ void survey_measure_steps(Survey *survey);
 void survey_explain_idle(Survey *survey);
 void survey_draw_lanes(Survey *survey);
 void survey_judge_limit(Survey *survey);
+
+/* Fills `part` with the main work, if start-up and tear-down take most of the span.
+ * It borrows the arrays of `whole`. */
+bool survey_main_work(Survey *part, const Survey *whole);
 
 /* What a thread's time in a call of this kind counts as. */
 Use survey_call_use(CallKind kind);

@@ -243,6 +243,18 @@ static void print_legend(const Terminal *terminal, const Report *report, size_t 
     text_free(&text);
 }
 
+/* A time on the trace's clock, with enough digits to tell the cells apart. */
+static Quantity clock_time(const Report *report, int64_t time_ns)
+{
+    int decimals = 0;
+    for (int64_t unit_ns = 1000000; unit_ns > report->span_ns / LANE_CELLS && decimals < 3;
+         unit_ns /= 10)
+        decimals++;
+    Quantity time;
+    snprintf(time.text, sizeof time.text, "%.*f ms", decimals, (double)time_ns / 1e6);
+    return time;
+}
+
 static void print_timeline(const Terminal *terminal, const Report *report)
 {
     const Summary *summary = &report->trace->summary;
@@ -257,12 +269,12 @@ static void print_timeline(const Terminal *terminal, const Report *report)
     size_t cells = LANE_CELLS, beside = columns + strlen("   || 100%");
     if (terminal->width && terminal->width < beside + cells)
         cells = MAX(terminal->width, beside + LANE_CELLS / 3) - beside;
-    Quantity start = units_duration(report->overview->start_ns);
+    Quantity start = clock_time(report, report->overview->start_ns);
     terminal_end_line(terminal);
     terminal_put(terminal, STYLE_BOLD, "%-*s", (int)columns + 3, "Timeline");
     terminal_put(terminal, STYLE_DIM, "%s%*s busy", start.text,
                  (int)cells + 2 - (int)strlen(start.text),
-                 units_duration(report->overview->end_ns).text);
+                 clock_time(report, report->overview->end_ns).text);
     terminal_end_line(terminal);
     TABLE_EACH (id, summary->lanes) {
         const TextLane *lane = &summary->lanes.rows[id];

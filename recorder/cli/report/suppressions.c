@@ -1,11 +1,10 @@
 #include "cli/report/suppressions.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "base/decoder.h"
 #include "trace/names.h"
 
 enum { FILE_LIMIT_BYTES = 1 << 20 };
@@ -102,12 +101,9 @@ static bool parse_entry(Suppression *entry, char *line, Error *err)
 
 static bool parse_file(Suppressions *suppressions, const char *path, char *rest, Error *err)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (text_starts_with(rest, byte_order_mark))
-        rest += strlen(byte_order_mark);
     for (unsigned number = 1; *rest; number++) {
-        char *line = rest, *end = rest + strcspn(rest, "\r\n");
-        rest = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
+        char *line = rest, *end = rest + strcspn(rest, "\n");
+        rest = end + (*end != '\0');
         *end = '\0';
         drop_comment(line);
         line = trim(line);
@@ -123,22 +119,10 @@ static bool parse_file(Suppressions *suppressions, const char *path, char *rest,
 
 bool suppressions_read(Suppressions *suppressions, const char *path, Error *err)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_set(err, "cannot read %s: %s", path, strerror(errno));
-    char *text = memory_zeroed(FILE_LIMIT_BYTES + 2, 1);
-    size_t length = fread(text, 1, FILE_LIMIT_BYTES + 1, file);
-    bool ok;
-    if (ferror(file))
-        ok = error_set(err, "cannot read %s: %s", path, strerror(errno));
-    else if (strlen(text) < length)
-        ok = error_set(err, "%s is not UTF-8 text; save it as UTF-8", path);
-    else if (length > FILE_LIMIT_BYTES)
-        ok = error_set(err, "%s is over 1 MiB, the limit for a suppression file", path);
-    else
-        ok = parse_file(suppressions, path, text, err);
-    free(text);
-    fclose(file);
+    Text text = {0};
+    bool ok = decoder_read_file(&text, path, FILE_LIMIT_BYTES, err) &&
+              parse_file(suppressions, path, text.bytes, err);
+    text_free(&text);
     return ok;
 }
 

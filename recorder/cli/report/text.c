@@ -6,7 +6,7 @@
 #include "cli/report/wording.h"
 #include "trace/names.h"
 
-enum { FINDINGS_SHOWN = 10, INDENT = 3, SOURCE_COLUMNS = 160 };
+enum { FINDINGS_SHOWN = 10, INDENT = 3, SOURCE_COLUMNS = 160, SOURCE_LINES = 3 };
 
 /* Slowdowns that save less than this share of the span are not what limits a program. */
 static const double LIMITING_SHARE = 0.25;
@@ -29,6 +29,19 @@ static Tally tally(const Report *report, const FindingIds *ids)
     return counts;
 }
 
+/* What tracing added to the span, if that is enough to mislead; else 0. */
+static int64_t telling_tracing_ns(const Report *report)
+{
+    const Summary *summary = &report->trace->summary;
+    TABLE_EACH (id, summary->shares) {
+        const Share *share = &summary->shares.rows[id];
+        if (share->view == VIEW_PATH && share->use == USE_TRACING && !share->finding &&
+            share->time_ns > report->span_ns / 20 && share->time_ns < report->span_ns)
+            return share->time_ns;
+    }
+    return 0;
+}
+
 static void add_run(Text *text, const Report *report)
 {
     const Overview *overview = report->overview;
@@ -44,13 +57,17 @@ static void add_run(Text *text, const Report *report)
         text_printf(text, ", two or more at once for %s of it",
                     names_share(overview->overlap_ns, report->span_ns).text);
     text_add(text, ".");
+    if (telling_tracing_ns(report))
+        text_printf(text, " Without tracing: about %s.",
+                    units_duration(report->span_ns - telling_tracing_ns(report)).text);
 }
 
 static void add_prospect(Text *text, const Report *report, int64_t saving_ns)
 {
-    int64_t fixed_ns = MAX(report->span_ns - saving_ns, 1);
+    int64_t span_ns = report->span_ns - telling_tracing_ns(report);
+    int64_t fixed_ns = MAX(span_ns - saving_ns, 1);
     text_printf(text, "%s (%s).", units_duration(fixed_ns).text,
-                wording_factor(report->span_ns, fixed_ns).text);
+                wording_factor(span_ns, fixed_ns).text);
 }
 
 static void add_prospects(Text *text, const Report *report, const Tally *listed)
@@ -133,18 +150,37 @@ static void print_verdict(const Terminal *terminal, const Report *report)
     print_limit(terminal, report, &listed);
 }
 
+/* Returns how many more parentheses the line opens than it closes. */
+static long print_line(const Terminal *terminal, uint32_t number, Text *line)
+{
+    long open = 0;
+    for (size_t i = 0; i < line->length; i++) {
+        open += (line->bytes[i] == '(') - (line->bytes[i] == ')');
+        if (line->bytes[i] == '\t')
+            line->bytes[i] = ' ';
+    }
+    terminal_put(terminal, STYLE_DIM, "%7u | ", number);
+    terminal_cell(terminal, STYLE_PLAIN, text_string(line),
+                  MIN(terminal_columns(text_string(line)), SOURCE_COLUMNS));
+    terminal_end_line(terminal);
+    return open;
+}
+
+/* The site's line if it is unchanged, and the next few if its call goes on there. */
 static void print_source(const Terminal *terminal, const Trace *trace, Id id)
 {
     const Site *site = &trace->sites.rows[id];
+    const char *path = trace_text(trace, site->file);
     Text line = {0};
-    if (source_add_line(&line, trace_text(trace, site->file), site->line, site->line_hash)) {
-        for (size_t i = 0; i < line.length; i++)
-            if (line.bytes[i] == '\t')
-                line.bytes[i] = ' ';
-        terminal_put(terminal, STYLE_DIM, "%7u | ", site->line);
-        terminal_cell(terminal, STYLE_PLAIN, text_string(&line),
-                      MIN(terminal_columns(text_string(&line)), SOURCE_COLUMNS));
-        terminal_end_line(terminal);
+    long open = 0;
+    for (uint32_t i = 0; i < SOURCE_LINES && (i == 0 || open > 0); i++) {
+        uint32_t number = site->line + i;
+        text_clear(&line);
+        text_add(&line, i ? "    " : "");
+        if (!source_add_line(&line, path, number,
+                             i ? source_line_hash(path, number) : site->line_hash))
+            break;
+        open += print_line(terminal, number, &line);
     }
     text_free(&line);
 }
@@ -199,7 +235,7 @@ static void add_trust(Text *text, const Report *report)
     int64_t replayed_ns = report->outlook->replayed_span_ns;
     Tally listed = tally(report, &report->listed);
     if (replayed_ns <= 0 || report->span_ns <= 0 ||
-        (report->options->brief && !listed.slowdowns && !listed.possible_slowdowns))
+        (!listed.slowdowns && !listed.possible_slowdowns))
         return;
     double error = 100 * (double)(replayed_ns - report->span_ns) / (double)report->span_ns;
     text_printf(text, "Savings come from a replay. With nothing fixed it takes %s, ",
