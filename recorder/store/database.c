@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 /* SQLite keeps a write-ahead log, and an index of it, in two files beside the real one. */
@@ -16,6 +17,17 @@ static bool has_side_file(const char *path, const char *suffix)
     text_free(&name);
     free(real);
     return found;
+}
+
+void database_remove_side_files(const char *path)
+{
+    static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        Text name = {0};
+        text_printf(&name, "%s%s", path, suffixes[i]);
+        unlink(name.bytes);
+        text_free(&name);
+    }
 }
 
 static sqlite3 *open_uri(const char *path, const char *options, int flags, Error *err)

@@ -18,6 +18,10 @@ enum {
  * belongs to one thread. Returns NULL on failure. */
 sqlite3 *database_open(const char *path, int flags, Error *err);
 
+/* Removes the log that a killed writer left beside `path`. SQLite would apply it to a new file of
+ * that name. */
+void database_remove_side_files(const char *path);
+
 /* The first column of the first row that `sql` gives. */
 bool database_integer(sqlite3 *db, const char *sql, sqlite3_int64 *value);
 

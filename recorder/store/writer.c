@@ -264,7 +264,10 @@ bool writer_save(const Trace *trace, const char *path, bool overwrite, Error *er
         start(database_open(output.draft_path, SQLITE_OPEN_READWRITE, err), path, false, err);
     bool ok = writer && writer_finish(writer, trace, err);
     writer_close(writer);
-    return output_end(&output, ok, err);
+    if (!output_end(&output, ok, err))
+        return false;
+    database_remove_side_files(path);
+    return true;
 }
 
 struct sqlite3 *writer_copy_to_temporary(const Trace *trace, Progress *progress, Error *err)

@@ -8,19 +8,22 @@ most twelve times the time, and the limits in CASES hold at every size up to 10 
 import argparse
 import fnmatch
 import json
-import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-BUILD = Path(os.environ.get("STREAMSCOPE_BUILD", Path(__file__).resolve().parents[2] / "build"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+
+from harness import BUILD, STREAMSCOPE  # noqa: E402
+from stopwatch import measure  # noqa: E402
+
+SPOOLER = BUILD / "tests/bin/spooler"  # stands in for a CUDA program that only launches
 SIZES = "1000,200000,1000000,10000000"
 SHAPES = "mixed,launches,streams,threads,names,findings,races,nesting,day,processes"
 MEASURABLE_S = 0.05  # growth from a shorter time than this is mostly noise
@@ -29,10 +32,11 @@ MEASURABLE_S = 0.05  # growth from a shorter time than this is mostly noise
 @dataclass
 class Case:
     name: str
-    command: str  # words; {trace}, {nsys}, {kineto} and {unfinished} are inputs, {out} is scratch
+    command: str  # words; {trace}, {nsys}, {kineto} and {spool} are inputs, {out} is scratch
     sql: str = ""
     limit_s: float = float("inf")
     limit_mb: float = float("inf")
+    shapes: str = SHAPES
 
 
 @dataclass
@@ -65,7 +69,8 @@ CASES = [
       for form in ("json", "json.gz", "sqlite")),
     Case("import-nsys", "import {nsys} -o {out}.sqlite"),
     Case("import-kineto", "import {kineto} -o {out}.sqlite"),
-    Case("recover", "recover {unfinished}"),
+    Case("record", "record -o {out}.sqlite -- {spooler} {ops}", shapes="launches"),
+    Case("recover", "recover {spool} -o {out}.sqlite", shapes="launches"),
     Case("view-png", "view {trace} --png {out}.png"),
 ]
 
@@ -122,52 +127,47 @@ class Inputs(dict[str, object]):
 
     def __init__(self, folder: Path, shape: str, ops: int) -> None:
         self.folder, self.shape, self.ops = folder, shape, ops
-        self.trace = self.synthesize("trace.sqlite")
+        self.trace = folder / "trace.sqlite"
+        subprocess.run([BUILD / "tests/bin/synthesize", self.trace, "--shape", shape, "--count",
+                        str(ops)], check=True, stdout=subprocess.DEVNULL)
         with closing(sqlite3.connect(self.trace)) as db:
             middle, = db.execute("SELECT start_ns FROM ops WHERE id = ?", [ops // 2 + 1]).fetchone()
-        super().__init__(trace=self.trace, out=folder / "out", middle_id=ops // 2 + 1,
-                         middle=middle, soon=middle + 1000000)
+        super().__init__(trace=self.trace, out=folder / "out", ops=ops, spooler=SPOOLER,
+                         middle_id=ops // 2 + 1, middle=middle, soon=middle + 1000000)
 
     def __missing__(self, name: str) -> Path:
         makers: dict[str, Callable[[], Path]] = {
-            "nsys": self.as_nsys, "kineto": self.as_kineto,
-            "unfinished": lambda: self.synthesize("out.unfinished", "--no-analysis")}
-        return makers[name]()
+            "nsys": self.as_nsys, "kineto": self.as_kineto, "spool": self.spool}
+        self[name] = path = makers[name]()
+        return path
 
-    def synthesize(self, name: str, *options: str) -> Path:
-        subprocess.run([BUILD / "tests/bin/synthesize", self.folder / name, "--shape", self.shape,
-                        "--count", str(self.ops), *options], check=True, stdout=subprocess.DEVNULL)
-        return self.folder / name
+    def spool(self) -> Path:
+        subprocess.run([STREAMSCOPE, "record", "-o", self.folder / "out.first", "--", SPOOLER,
+                        str(self.ops), "sh", "-c", 'cp -r "$STREAMSCOPE_SPOOL" "$0"',
+                        self.folder / "spool"], check=True, capture_output=True)
+        return self.folder / "spool"
 
     def as_nsys(self) -> Path:
-        with closing(sqlite3.connect(self.folder / "out.nsys")) as db:
+        with closing(sqlite3.connect(self.folder / "nsys.sqlite")) as db:
             db.execute("ATTACH ? AS t", [str(self.trace)])
             db.executescript("PRAGMA main.journal_mode = OFF; PRAGMA synchronous = OFF;" + AS_NSYS)
-        return self.folder / "out.nsys"
+        return self.folder / "nsys.sqlite"
 
     def as_kineto(self) -> Path:
-        with closing(sqlite3.connect(self.trace)) as db, open(self.folder / "out.kineto", "w") as out:
+        with closing(sqlite3.connect(self.trace)) as db, open(self.folder / "kineto.json", "w") as out:
             out.write('{"schemaVersion":1,"traceEvents":[\n')
             out.writelines(event + "\n" for event, in db.execute(AS_KINETO))
             out.write('{"ph":"i","name":"Record Window End","pid":1,"tid":1,"ts":0}]}\n')
-        return self.folder / "out.kineto"
+        return self.folder / "kineto.json"
 
 
-def measure(case: Case, inputs: Inputs, timeout_s: int) -> Result:
-    """Runs under GNU time, since a child of Python would inherit Python's peak memory."""
+def run_case(case: Case, inputs: Inputs, timeout_s: int) -> Result:
     words = [word.format_map(inputs) for word in [*case.command.split(), case.sql] if word]
-    usage = inputs.folder / "out.usage"
-    start = time.perf_counter()
-    run = subprocess.run(["time", "-o", usage, "-f", "%U %S %M", "timeout", str(timeout_s),
-                          BUILD / "bin/streamscope", *words], stdout=subprocess.DEVNULL,
-                         stderr=subprocess.PIPE, text=True)
-    wall_s = time.perf_counter() - start
-    user_s, system_s, peak_kb = map(float, usage.read_text().split()[-3:])
+    cost, run = measure(["timeout", str(timeout_s), STREAMSCOPE, *words])
     for scratch in inputs.folder.glob("out.*"):
         scratch.unlink()
     failure = [f"status {run.returncode}: {run.stderr.strip()[:200]}"] if run.returncode else []
-    return Result(inputs.shape, inputs.ops, case.name, wall_s, user_s + system_s, peak_kb / 1024,
-                  failure)
+    return Result(inputs.shape, inputs.ops, case.name, *cost, failure)
 
 
 def judge(result: Result, case: Case, smaller: Result | None, clock: str) -> None:
@@ -187,8 +187,8 @@ def run_shape(shape: str, cases: list[Case], options: argparse.Namespace) -> Ite
         with tempfile.TemporaryDirectory(prefix="streamscope-scale-", dir=options.folder) as folder:
             inputs = Inputs(Path(folder), shape, ops)
             print(f"# {shape}, {ops:,} operations: {inputs.trace.stat().st_size / ops:.0f} bytes each")
-            for case in cases:
-                runs = [measure(case, inputs, options.timeout) for _ in range(options.repeat)]
+            for case in (case for case in cases if shape in case.shapes.split(",")):
+                runs = [run_case(case, inputs, options.timeout) for _ in range(options.repeat)]
                 result = sorted(runs, key=lambda run: getattr(run, options.clock))[len(runs) // 2]
                 judge(result, case, last.get(case.name), options.clock)
                 last[case.name] = result

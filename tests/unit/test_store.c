@@ -169,7 +169,7 @@ static bool remove_side_file(const char *suffix)
     return removed;
 }
 
-TEST(a_killed_writers_trace_opens_with_or_without_its_side_files)
+static void commit_and_get_killed(void)
 {
     if (fork() == 0) {
         Writer *writer = writer_open(path, true, &err);
@@ -177,6 +177,20 @@ TEST(a_killed_writers_trace_opens_with_or_without_its_side_files)
         raise(SIGKILL);
     }
     wait(NULL);
+}
+
+TEST(a_killed_writers_log_is_not_applied_to_the_trace_that_replaces_its_own)
+{
+    commit_and_get_killed();
+    add_launches(5);
+    assert_true(writer_save(&trace, path, true, &err));
+    assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
+    assert_int_equal(loaded.ops.count, 135);
+}
+
+TEST(a_killed_writers_trace_opens_with_or_without_its_side_files)
+{
+    commit_and_get_killed();
     static const char *const suffixes[] = {"-shm", "-wal", NULL};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         assert_true(reader_load(&loaded, path, READ_ALL, NULL, &err));
@@ -313,6 +327,7 @@ int main(void)
         WITH_FILE(a_brief_read_leaves_out_the_bulk),
         WITH_FILE(long_tables_come_back_whole_from_several_threads_or_as_a_sample),
         WITH_FILE(a_killed_writers_trace_opens_with_or_without_its_side_files),
+        WITH_FILE(a_killed_writers_log_is_not_applied_to_the_trace_that_replaces_its_own),
         WITH_FILE(a_commit_that_found_no_room_can_be_tried_again),
         WITH_FILE(a_trace_that_sqlite_rewrote_reads_the_same),
         WITH_FILE(damaged_pages_give_rows_in_range_or_a_message),

@@ -1,24 +1,22 @@
 #!/usr/bin/env python3
-"""From another tool's file to findings, beside that format's usual analyser; and the memory that
-a huge PyTorch trace takes.
+"""From a file to findings, beside that format's usual tools; and the memory that a huge PyTorch
+trace takes.
 
-Needs the samples (STREAMSCOPE_SAMPLES). A peer that is not given is left out.
+Needs the samples (STREAMSCOPE_SAMPLES), and GNU time. A peer that is not given is left out.
 """
 import argparse
 import lzma
-import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 
 from harness import SAMPLES, STREAMSCOPE  # noqa: E402
+from stopwatch import Cost, measure  # noqa: E402
 
 # Prints the time of the load alone, without that of starting Python and importing pandas.
 HTA = """import sys, time
@@ -51,40 +49,47 @@ LAUNCH = "".join("""  {{
 """ % row for row in [("s", 9, 9, 2), ("f", 0, 7, 3)])
 
 
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
+Command = list[str | Path]
 
 
-def measure(command: list[str | Path], prints_time: bool = False) -> Cost:
-    with tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall_s = time.perf_counter() - start
-        if status:
-            sys.exit(f"{command[0]} failed")
-        output.seek(0)
-        return Cost(float(output.read().split()[-1]) if prints_time else wall_s,
-                    usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+def measure_all(commands: list[Command]) -> Cost:
+    """Of commands that run one after another."""
+    costs = []
+    for command in commands:
+        cost, run = measure(command, subprocess.PIPE)
+        if run.returncode:
+            sys.exit(f"{command[0]} failed: {run.stderr}")
+        costs.append(cost._replace(wall_s=float(run.stdout.split()[-1])) if HTA in command else cost)
+    wall_s, cpu_s, peak_mb = zip(*costs)
+    return Cost(sum(wall_s), sum(cpu_s), max(peak_mb))
 
 
 def print_row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def compare(file: Path, peer: str, command: list[str | Path] | None, runs: int) -> None:
-    """Medians of runs that take turns."""
-    costs: dict[str, list[Cost]] = {"streamscope report": [], peer: []}
-    for _ in range(runs):
-        costs["streamscope report"].append(measure([STREAMSCOPE, "report", file]))
-        if command:
-            costs[peer].append(measure(command, prints_time=HTA in command))
-    medians = {tool: Cost(*map(statistics.median, zip(*all))) for tool, all in costs.items() if all}
-    for tool, cost in medians.items():
-        print_row(file.name, tool, f"{cost.wall_s:.2f}", f"{cost.cpu_s:.2f}", f"{cost.peak_mb:.0f}",
-                  f"{cost.wall_s / medians['streamscope report'].wall_s:.1f}x")
+def compare(name: str, tools: dict[str, list[Command]], runs: int) -> None:
+    """Medians of runs that take turns. The first tool is ours."""
+    tools = {tool: commands for tool, commands in tools.items() if all(map(all, commands))}
+    turns = [[measure_all(commands) for commands in tools.values()] for _ in range(runs)]
+    medians = [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*turns)]
+    for tool, cost in zip(tools, medians):
+        print_row(name, tool, f"{cost.wall_s:.2f}", f"{cost.cpu_s:.2f}", f"{cost.peak_mb:.0f}",
+                  f"{cost.wall_s / medians[0].wall_s:.1f}x")
+
+
+def compare_report(file: Path, peer: dict[str, list[Command]], runs: int) -> None:
+    compare(file.name, {"streamscope report": [[STREAMSCOPE, "report", file]], **peer}, runs)
+
+
+def compare_recordings(folder: Path, arguments: argparse.Namespace) -> None:
+    report, export = folder / "run.nsys-rep", folder / "run.sqlite"
+    compare("the same run, as recorded", {
+        "streamscope recover": [[STREAMSCOPE, "recover", arguments.spool, "-fo", folder / "ours"]],
+        "QdstrmImporter, nsys export, nsys analyze": [
+            [arguments.importer, "-f", "-i", arguments.qdstrm, "-o", report],
+            [arguments.nsys, "export", "-t", "sqlite", "-f", "true", "-o", export, report],
+            [arguments.nsys, "analyze", export]]}, arguments.runs)
 
 
 def write_huge(path: Path, size_bytes: float) -> int:
@@ -103,6 +108,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nsys", default=shutil.which("nsys"), help="the nsys program")
     parser.add_argument("--hta-python", help="a Python that has HolisticTraceAnalysis")
+    parser.add_argument("--spool", help="a spool's folder, to time all that follows a recording")
+    parser.add_argument("--qdstrm", help="Nsight Systems' raw stream of the same program")
+    parser.add_argument("--importer", default=shutil.which("QdstrmImporter"), help="which reads that")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--huge-gb", type=float, default=5, help="disk for the synthetic trace, or 0")
     arguments = parser.parse_args()
@@ -112,17 +120,18 @@ def main() -> None:
         storm, ranks = Path(name) / "launch-storm.sqlite", Path(name) / "ranks"
         with lzma.open(SAMPLES / "h100/launch-storm.sqlite.xz") as packed, storm.open("wb") as file:
             shutil.copyfileobj(packed, file)
-        compare(storm, "nsys analyze", arguments.nsys and [arguments.nsys, "analyze", storm],
-                arguments.runs)
+        compare_report(storm, {"nsys analyze": [[arguments.nsys, "analyze", storm]]}, arguments.runs)
         ranks.mkdir()
         training = Path(shutil.copy(SAMPLES / "h100/transformer-training.json.gz", ranks))
-        compare(training, "Holistic Trace Analysis, load only",
-                arguments.hta_python and [arguments.hta_python, "-c", HTA, ranks], arguments.runs)
+        compare_report(training, {"Holistic Trace Analysis, load only":
+                                  [[arguments.hta_python, "-c", HTA, ranks]]}, arguments.runs)
+        if arguments.spool:
+            compare_recordings(Path(name), arguments)
         if arguments.huge_gb:
             huge = Path(name) / "huge.json"
             launches = write_huge(huge, arguments.huge_gb * 1e9)
-            compare(huge.rename(huge.with_name(
-                f"synthetic, {arguments.huge_gb:g} GB, {launches:,} launches")), "", None, 1)
+            compare_report(huge.rename(huge.with_name(
+                f"synthetic, {arguments.huge_gb:g} GB, {launches:,} launches")), {}, 1)
 
 
 if __name__ == "__main__":
