@@ -1,0 +1,20 @@
+/* Stands in for a CUDA program and the injected library together, so that `record` can be tested
+ * with no toolkit: `spooler COUNT [COMMAND...]` spools that many launches, then becomes COMMAND. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "spool/control.h"
+#include "support/spools.h"
+
+int main(int argc, char **argv)
+{
+    SpoolFile *file = spool_open(getenv(SPOOL_FOLDER_VARIABLE), spool_care);
+    if (!file || argc < 2)
+        return 100;
+    file->traces_cuda = true;
+    SpoolLane lane = {.tid = file->pid};
+    for (long i = strtol(argv[1], NULL, 10); i > 0; i--)
+        spools_write_launch(&lane, (uint32_t)i);
+    file->ended = true;
+    return argc > 2 ? execvp(argv[2], argv + 2) : 0;
+}
