@@ -260,6 +260,18 @@ class Messages(Case):
         self.assertIn("name a program", self.errors)
 
 
+class Room(Case):
+    def test_recording_stops_before_a_disk_is_full(self):
+        small = self.folder / "small"
+        small.mkdir()
+        for disk, words in (self.spools, "spool's disk"), (small, "trace's disk"):
+            self.command(
+                "record", "-o", small / "trace.sqlite", "-f", SPOOLER, 3, "sh", "-c",
+                'head -c 15M /dev/zero >"$0/filler"; exec "$1" wait', disk, SPOOLER,
+                before=self.on_small_disk(disk, "20m"))
+            self.assertRegex(self.errors, f"{words}.* was nearly full.*the program ran on")
+
+
 class Recovering(Case):
     def kill_recording(self):
         """Returns its spool."""

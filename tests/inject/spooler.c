@@ -1,6 +1,8 @@
 /* Stands in for a CUDA program and the injected library together, so that `record` can be tested
- * with no toolkit: `spooler COUNT [COMMAND...]` spools that many launches, then becomes COMMAND. */
+ * with no toolkit: `spooler COUNT [COMMAND...]` spools that many launches, then becomes COMMAND.
+ * `spooler wait` ends when the recording does. */
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "spool/control.h"
@@ -8,8 +10,14 @@
 
 int main(int argc, char **argv)
 {
-    SpoolFile *file = spool_open(getenv(SPOOL_FOLDER_VARIABLE), spool_care);
-    if (!file || argc < 2)
+    const char *folder = getenv(SPOOL_FOLDER_VARIABLE);
+    if (strcmp(argv[1], "wait") == 0) {
+        for (const SpoolControl *control = control_map(folder, false); !control->closed_ns;)
+            usleep(1000);
+        return 0;
+    }
+    SpoolFile *file = spool_open(folder, spool_care);
+    if (!file)
         return 100;
     file->traces_cuda = true;
     SpoolLane lane = {.tid = file->pid};

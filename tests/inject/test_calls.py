@@ -95,6 +95,15 @@ class Calls(FakeCase):
                          [("cudaMemcpyAsync",), ("cudaFree",)], "these did nothing")
         self.assert_whole()
 
+    def test_peer_copies_migrations_faults_and_the_drivers_own_work(self):
+        self.record("rare_records")
+        self.assertCountEqual(
+            self.rows("SELECT direction, bytes, migration, call_id IS NULL FROM copies"),
+            [("peer", 96, 0, 0), ("upload", 4096, 1, 1), ("download", 4096, 1, 1)])
+        self.assertCountEqual(self.rows("SELECT on_gpu, duration_ns FROM faults"), [(1, 500), (0, 0)])
+        self.assertEqual(self.rows("SELECT name, duration_ns FROM ranges WHERE tid = 77"),
+                         [("compile PTX", 500)])
+
     def test_every_memset(self):
         self.record("memsets")
         self.assertEqual(

@@ -3,11 +3,19 @@ import os
 import re
 import signal
 import subprocess
+import sys
 
 from harness import BUILD
 from recordings import SCRIPT, FakeCase, await_true, main_with_fakes
 
 LIBRARY = BUILD / "lib/streamscope/libstreamscope-inject.so"
+PYTHON = """import ctypes, multiprocessing
+def clear():
+    ctypes.CDLL("libcudart.so.13").cudaMemset(None, 0, ctypes.c_size_t(64))
+worker = multiprocessing.get_context("fork").Process(target=clear)
+worker.start()
+worker.join()
+"""
 
 
 class Processes(FakeCase):
@@ -44,6 +52,22 @@ class Processes(FakeCase):
                 self.record(f"launches=100 {step}=5", status=5)
                 self.assertEqual(self.launches(), (100, 100))
                 self.assert_whole()
+
+    def test_forks_and_an_exit_while_other_threads_launch(self):
+        forks = " in_child=3 push=1 pop exit_at_once" * 20
+        self.record(f"launches=1 leave_threads_running=3 {forks} exit_at_once")
+        self.assertEqual(self.value("SELECT count(DISTINCT pid) FROM ranges WHERE kind = 'nvtx'"), 20)
+        self.assertEqual(self.rows("SELECT cut_short FROM trace"), [(0,)])
+
+    def test_a_python_worker_has_its_lines_and_loses_nothing(self):
+        if b"__asan_init" in SCRIPT.read_bytes():
+            self.skipTest("Python cannot load sanitized libraries")
+        (self.folder / "train.py").write_text(PYTHON)
+        self.record(str(self.folder / "train.py"), script=sys.executable)
+        self.assertEqual(self.rows("SELECT file, line, function, bytes FROM ops"
+                                   " JOIN calls ON calls.id = call_id"),
+                         [(str(self.folder / "train.py"), 3, "clear", 64)])
+        self.assert_whole()
 
     def test_a_program_that_closes_every_file(self):
         self.record("launches=1 close_files launches=20000", "-q")
@@ -114,14 +138,6 @@ class Deaths(FakeCase):
 
 
 class Shortages(FakeCase):
-    def on_small_disk(self, folder, size):
-        """A command prefix that makes `folder` a small disk, seen by that command alone."""
-        prefix = ["unshare", "-Urm", "sh", "-c",
-                  f'mount -t tmpfs -o size={size} none "$0" && exec "$@"', folder]
-        if subprocess.run([*prefix, "true"], capture_output=True).returncode:
-            self.skipTest("no private mounts here")
-        return prefix
-
     def assert_spool_stopped(self, cause):
         calls, _ = self.launches()
         self.assertTrue(0 < calls < 50000, calls)

@@ -61,6 +61,14 @@ class RecordCase(Case):
     def command(self, *arguments, status=0, **options):
         self.finish(self.start(*arguments, **options), status)
 
+    def on_small_disk(self, folder, size):
+        """A command prefix that makes `folder` a small disk, seen by that command alone."""
+        prefix = ["unshare", "-Urm", "sh", "-c",
+                  f'mount -t tmpfs -o size={size} none "$0" && exec "$@"', folder]
+        if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+            self.skipTest("no private mounts here")
+        return prefix
+
     def rows(self, statement, *parameters):
         return sql(self.trace, statement, *parameters)
 

@@ -47,13 +47,15 @@ static CUptiResult answer(CUptiResult result)
     return result;
 }
 
-static size_t size_of(CUpti_ActivityKind kind)
-{
-    return kind == CUPTI_ACTIVITY_KIND_STREAM   ? sizeof(CUpti_ActivityStream)
-           : kind == CUPTI_ACTIVITY_KIND_MEMSET ? sizeof(CUpti_ActivityMemset4)
-           : kind == CUPTI_ACTIVITY_KIND_MEMCPY ? sizeof(Copy)
-                                                : sizeof(Kernel);
-}
+static const size_t sizes[CUPTI_ACTIVITY_KIND_COUNT] = {
+    [CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] = sizeof(Kernel),
+    [CUPTI_ACTIVITY_KIND_MEMCPY] = sizeof(Copy),
+    [CUPTI_ACTIVITY_KIND_MEMCPY2] = sizeof(CUpti_ActivityMemcpyPtoP4),
+    [CUPTI_ACTIVITY_KIND_MEMSET] = sizeof(CUpti_ActivityMemset4),
+    [CUPTI_ACTIVITY_KIND_STREAM] = sizeof(CUpti_ActivityStream),
+    [CUPTI_ACTIVITY_KIND_OVERHEAD] = sizeof(CUpti_ActivityOverhead),
+    [CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] = sizeof(CUpti_ActivityUnifiedMemoryCounter2),
+};
 
 static uint8_t copy_kind(const FakeWork *work)
 {
@@ -76,7 +78,9 @@ static void write_record(void *at, const FakeWork *work)
 #define TIMED                                                                    \
     IN_STREAM, .start = (uint64_t)work->start_ns, .end = (uint64_t)work->end_ns, \
                .graphNodeId = work->graph_node, .channelID = work->stream
-    if (work->kind == CUPTI_ACTIVITY_KIND_STREAM)
+    if (work->record)
+        memcpy(at, work->record, sizes[work->kind]);
+    else if (work->kind == CUPTI_ACTIVITY_KIND_STREAM)
         *(CUpti_ActivityStream *)at = (CUpti_ActivityStream){IN_STREAM, .flag = work->stream_flag,
                                                              .priority = (uint32_t)work->priority};
     else if (work->kind == CUPTI_ACTIVITY_KIND_MEMSET)
@@ -108,7 +112,7 @@ static void take_work(const FakeWork *work)
     }
     pthread_mutex_lock(&lock);
     struct Buffer *buffer = buffer_count ? &buffers[buffer_count - 1] : NULL;
-    if (!buffer || buffer->used_bytes + size_of(work->kind) > buffer->size_bytes) {
+    if (!buffer || buffer->used_bytes + sizes[work->kind] > buffer->size_bytes) {
         fake_require(buffer_count < BUFFER_LIMIT, "nobody flushes");
         buffer = memset(&buffers[buffer_count++], 0, sizeof *buffer);
         size_t record_limit;
@@ -117,7 +121,7 @@ static void take_work(const FakeWork *work)
     }
     write_record(buffer->bytes + buffer->used_bytes, work);
     fake.unflushed = true;
-    buffer->used_bytes += size_of(work->kind);
+    buffer->used_bytes += sizes[work->kind];
     buffer->done_ns = work->end_ns > buffer->done_ns ? work->end_ns : buffer->done_ns;
     pthread_mutex_unlock(&lock);
 }
@@ -138,7 +142,7 @@ static void deliver(const struct Buffer *buffer, int64_t now_ns)
         CUpti_ActivityKind kind = ((CUpti_Activity *)record)->kind;
         if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && (int64_t)record->end > now_ns)
             record->start = record->end = 0;
-        at += size_of(kind);
+        at += sizes[kind];
     }
     may_not_flush = true;
     complete_buffer(NULL, 0, buffer->bytes, buffer->size_bytes, buffer->used_bytes);
@@ -167,7 +171,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
                                        CUpti_Activity **record)
 {
-    uint8_t *next = *record ? (uint8_t *)*record + size_of((*record)->kind) : buffer;
+    uint8_t *next = *record ? (uint8_t *)*record + sizes[(*record)->kind] : buffer;
     *record = (CUpti_Activity *)next;
     return answer(next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS
                                                        : CUPTI_ERROR_MAX_LIMIT_REACHED);

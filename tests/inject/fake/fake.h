@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     CUpti_ActivityKind kind; /* invalid for a host function, which leaves no record */
+    const void *record;      /* a script's own, of that kind; else the rest makes one */
     uint32_t correlation;
     uint32_t stream;
     CUpti_ActivityStreamFlag stream_flag;

@@ -126,6 +126,35 @@ STEP(null_parameters)
     DRIVER(cuStreamSynchronize, CUDA_ERROR_INVALID_HANDLE, (CUstream)0xbad0);
 }
 
+#define REPORT(Type, which, ...)                                                            \
+    fake.record(&(FakeWork){CUPTI_ACTIVITY_KIND_##which,                                    \
+                            .record = &(Type){CUPTI_ACTIVITY_KIND_##which, .start = now_ns, \
+                                              .end = now_ns + 500, __VA_ARGS__}})
+#define PAGES(what)                                                                             \
+    REPORT(CUpti_ActivityUnifiedMemoryCounter2, UNIFIED_MEMORY_COUNTER,                         \
+           .counterKind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_##what, .address = device, \
+           .value = BYTES)
+
+/* Records that the fake GPU does not make by itself. */
+STEP(rare_records)
+{
+    prepare();
+    uint64_t now_ns = (uint64_t)fake_now_ns();
+    DRIVER(cuMemcpyPeerAsync, CUDA_SUCCESS, other, NULL, device, NULL, N, stream);
+    REPORT(CUpti_ActivityMemcpyPtoP4, MEMCPY2, .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
+           .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+           .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE, .bytes = N, .contextId = FAKE_CONTEXT_ID,
+           .streamId = stream->id, .correlationId = fake.correlation);
+    REPORT(CUpti_ActivityOverhead, OVERHEAD,
+           .overheadKind = CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
+           .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD, .objectId.pt.threadId = 77);
+    PAGES(BYTES_TRANSFER_HTOD);
+    PAGES(BYTES_TRANSFER_DTOH);
+    PAGES(GPU_PAGE_FAULT);
+    PAGES(CPU_PAGE_FAULT_COUNT);
+}
+
 const Step form_steps[] = {
-    ROW(copies), ROW(memsets), ROW(allocations), ROW(launch_forms), ROW(null_parameters), {0},
+    ROW(rare_records), ROW(copies),          ROW(memsets), ROW(allocations),
+    ROW(launch_forms), ROW(null_parameters), {0},
 };

@@ -73,6 +73,22 @@ STEP(threads)
         pthread_join(workers[i], NULL);
 }
 
+static void *work_for_ever(void *unused)
+{
+    for (;;)
+        work_alone(unused);
+    return unused;
+}
+
+STEP(leave_threads_running)
+{
+    pthread_t worker;
+    for (long i = 0; i < number; i++) {
+        pthread_create(&worker, NULL, work_for_ever, NULL);
+        pthread_detach(worker);
+    }
+}
+
 STEP(stream_kinds)
 {
     cudaStream_t urgent, first = script_stream(cudaStreamDefault);
@@ -279,9 +295,25 @@ STEP(profiler)
 }
 
 const Step work_steps[] = {
-    ROW(launches),     ROW(endless_kernel), ROW(sync_device),    ROW(threads),
-    ROW(stream_kinds), ROW(pointers),       ROW(runtime_copies), ROW(failures),
-    ROW(poll),         ROW(barrier),        ROW(kernel_faults),  ROW(hand_over),
-    ROW(use_event),    ROW(refill),         ROW(host_functions), ROW(change_callback_data),
-    ROW(capture),      ROW(launch_graph),   ROW(profiler),       {0},
+    ROW(launches),
+    ROW(endless_kernel),
+    ROW(sync_device),
+    ROW(threads),
+    ROW(leave_threads_running),
+    ROW(stream_kinds),
+    ROW(pointers),
+    ROW(runtime_copies),
+    ROW(failures),
+    ROW(poll),
+    ROW(barrier),
+    ROW(kernel_faults),
+    ROW(hand_over),
+    ROW(use_event),
+    ROW(refill),
+    ROW(host_functions),
+    ROW(change_callback_data),
+    ROW(capture),
+    ROW(launch_graph),
+    ROW(profiler),
+    {0},
 };
