@@ -53,6 +53,7 @@ if(STREAMSCOPE_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
+link_libraries(${CMAKE_DL_LIBS}) # a library of its own before glibc 2.34
 add_subdirectory(recorder)
 if(STREAMSCOPE_VIEWER)
   add_folders(viewer)
