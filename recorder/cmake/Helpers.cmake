@@ -16,6 +16,21 @@ function(add_layer name)
   target_link_libraries(ss_${name} PUBLIC ${ARGN})
 endfunction()
 
+# check_nvcc(RESULT): nvcc refuses a C++ compiler that is newer than itself. Only the workloads need it.
+function(check_nvcc result)
+  set(${result} ON PARENT_SCOPE)
+  if(CMAKE_CUDA_COMPILER OR CMAKE_CUDA_HOST_COMPILER OR DEFINED ENV{CUDAHOSTCXX})
+    return() # chosen by the user, or already tried
+  endif()
+  execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -x cu -E /dev/null
+    RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE complaint)
+  if(NOT status EQUAL 0)
+    set(${result} OFF PARENT_SCOPE)
+    message(STATUS "nvcc does not work here, so the workloads are not built. To give it another "
+      "compiler, pass -DCMAKE_CUDA_HOST_COMPILER=g++-VERSION\n${complaint}")
+  endif()
+endfunction()
+
 # drop_sanitizers(): for a folder whose code runs beside the CUDA driver, which cannot map its memory
 # under ASan.
 function(drop_sanitizers)
