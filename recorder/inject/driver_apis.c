@@ -197,6 +197,8 @@ const Api driver_apis[] = {
      .leave = launched_with_config},
     {IN_STREAM(cuGraphLaunch, CALL_GRAPH_LAUNCH, hStream), .enter = target_first},
     {IN_STREAM(cuLaunchHostFunc, CALL_HOST_FUNCTION, hStream), .enter = host_functions_wrap},
+    /* Since CUDA 13.2; it adds a last parameter. */
+    {"cuLaunchHostFunc_v2", CALL_HOST_FUNCTION, .stream = AT(0), .enter = host_functions_wrap},
     {IN_STREAM(cuStreamAddCallback, CALL_HOST_FUNCTION, hStream),
      .enter = host_functions_wrap_callback},
 

@@ -1,6 +1,7 @@
 /* NVTX's way in: each copy of NVTX in the program hands us its tables of functions to fill. This
  * needs neither CUPTI nor CUDA, so it works before the first CUDA call. */
 #include <errno.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <wchar.h>
 
@@ -42,17 +43,18 @@ static uint64_t key_of(const char *text)
 
 static uint64_t key_of_wide(const wchar_t *wide)
 {
-    /* As UTF-8: the program's locale, which libc would use, is seldom set. */
-    char text[WIDE_LIMIT_BYTES], *at = text;
-    for (const wchar_t *next = wide; next && *next && at + 4 < text + sizeof text; next++) {
-        uint32_t code = (uint32_t)*next;
-        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        *at++ = (char)((more ? 0xff80U >> more : 0) | code >> 6 * more);
-        while (more-- > 0)
-            *at++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    if (!wide)
+        return 0;
+    int saved_errno = errno;
+    char text[WIDE_LIMIT_BYTES] = "", *from = (char *)wide, *to = text;
+    iconv_t converter = iconv_open("UTF-8", "WCHAR_T"); /* the program's locale is seldom set */
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &from, &(size_t){wcslen(wide) * sizeof *wide}, &to,
+              &(size_t){sizeof text - 1});
+        iconv_close(converter);
     }
-    *at = '\0';
-    return wide ? key_of(text) : 0;
+    errno = saved_errno;
+    return key_of(text);
 }
 
 static uint64_t key_of_message(const nvtxEventAttributes_t *attributes)

@@ -22,6 +22,9 @@ enum { REGISTER_FP = 6 };
 /* A new stack is slow to unwind and to define; past this the trace says that we took the time. */
 enum { NOTED_DELAY_NS = 20000 };
 
+/* Enough to name a library or the user's extension. The rest is the framework's dispatcher. */
+enum { FRAMES_UNDER_PYTHON = 24 };
+
 /* glibc's is over ten times slower than libunwind's, and is left for machines without that. */
 static int (*unwind)(void **addresses, int limit) = backtrace;
 
@@ -155,7 +158,8 @@ uint64_t stacks_capture(Thread *thread, bool through_runtime)
     void *native[SPOOL_NATIVE_FRAME_LIMIT];
     PythonFrame python[SPOOL_PYTHON_FRAME_LIMIT];
     size_t python_count = python_capture(python, SPOOL_PYTHON_FRAME_LIMIT);
-    int native_count = unwind(native, SPOOL_NATIVE_FRAME_LIMIT);
+    int native_count =
+        unwind(native, python_count ? FRAMES_UNDER_PYTHON : SPOOL_NATIVE_FRAME_LIMIT);
     SpoolStack stack = {
         .native_count = (uint16_t)(native_count > 0 ? native_count : 0),
         .python_count = (uint16_t)python_count,

@@ -13,8 +13,8 @@ typedef struct {
     int wait_status;
     sigset_t caught;
     sigset_t mask_before;
-    void (*on_size_limit)(
-        int); /* SIGXFSZ's action before we first wrote a file; set by the caller */
+    /* SIGXFSZ's action before we first wrote a file; set by the caller. */
+    void (*on_size_limit)(int);
 } Child;
 
 /* Starts `command` with our input, output and environment, and `settings` (pairs of name and value,
