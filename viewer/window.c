@@ -13,6 +13,7 @@
 enum {
     GLIDE_FRAME_MS = 8,
     JOB_POLL_MS = 4,
+    DROP_SETTLE_MS = 60,
     PROGRESS_FRAME_NS = 60000000,
     LEAST_WIDTH_PX = 480,
     LEAST_HEIGHT_PX = 320,
@@ -110,10 +111,14 @@ static void add_dropped(Window *window, char *path)
 
 static void finish_drop(Window *window)
 {
-    int x, y, left, top; /* no motion is reported during a drag from another program */
-    SDL_GetGlobalMouseState(&x, &y);
-    SDL_GetWindowPosition(window->window, &left, &top);
-    move_pointer(window, x - left, y - top);
+    /* The pointer's place arrives only once the other program lets go of it. SDL's global state
+     * would not do: it is stale under X11, and unknown under Wayland. */
+    int x = -1, y = -1;
+    SDL_Delay(DROP_SETTLE_MS);
+    SDL_PumpEvents();
+    if (SDL_GetMouseFocus())
+        SDL_GetMouseState(&x, &y);
+    move_pointer(window, x, y);
     if (window->dropped[0])
         input_drop(window->app, window->dropped[0], window->dropped[1]);
     for (size_t i = 0; i < COUNT_OF(window->dropped); i++) {

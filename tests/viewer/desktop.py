@@ -69,10 +69,9 @@ class Window:
             return
         with open(self.log, "rb") as log:
             log.seek(self.read_bytes)
-            for line in log:
-                if line.endswith(b"\n"):
-                    self.read_bytes += len(line)
-                    self.states.append(json.loads(line))
+            whole_lines = log.read().split(b"\n")[:-1]
+        self.read_bytes += sum(len(line) + 1 for line in whole_lines)
+        self.states += map(json.loads, whole_lines)
 
     def until(self, holds: Callable[[State], object], busy: bool = False) -> State:
         """The latest state, once it `holds` and, unless `busy` will do, is at rest."""

@@ -134,6 +134,72 @@ TEST(a_barrier_marks_the_stream_that_it_held_up_and_no_other)
         assert_int_equal(count_red(y, app.layout.plot.x, WIDTH_PX), 0);
 }
 
+/* Memsets on the default stream, each between two kernels of 100 us. The second kernel goes to
+ * stream SECOND, but once, in the middle, to RARE. */
+enum { RARE = SECOND + 1, TURN_NS = 250 * US };
+static void sketch_turns(Trace *trace, int64_t turns)
+{
+    sketch_init(trace);
+    for (Id stream = FIRST; stream <= RARE; stream++)
+        sketch_stream(trace, STREAM_BLOCKING);
+    for (int64_t i = 0, at = 0; i < turns; i++, at += TURN_NS) {
+        launch(trace, FIRST, "first", at, at + 10 * US, at + 110 * US);
+        Id call = sketch_call(trace, "cudaMemset", 41,
+                              (CallForm){.kind = CALL_MEMSET, .stream = SKETCH_LEGACY},
+                              at + 10 * US, at + 14 * US);
+        sketch_op(trace, "memset", call,
+                  (OpForm){.kind = OP_MEMSET, .bytes = 4096, .dst_memory = MEMORY_DEVICE},
+                  at + 111 * US, at + 113 * US);
+        launch(trace, i == turns / 2 ? RARE : SECOND, "second", at + 20 * US, at + 114 * US,
+               at + 214 * US);
+        sketch_call(trace, "cudaDeviceSynchronize", 50, (CallForm){.kind = CALL_DEVICE_SYNC},
+                    at + 30 * US, at + 218 * US);
+    }
+}
+
+/* Pixels in the margin above a stream's bars that differ from the empty lane's. */
+static int count_banded(Id stream)
+{
+    const uint32_t *row = pixels + (ptrdiff_t)(stream_rect(stream).y + 1) * WIDTH_PX;
+    int count = 0;
+    for (int x = app.layout.plot.x; x < rect_right(app.layout.plot); x++)
+        count += (row[x] >> 16 & 0xff) > (row[x] & 0xff);
+    return count;
+}
+
+TEST(barriers_that_blur_together_mark_a_stream_only_where_it_waited)
+{
+    Trace trace;
+    sketch_turns(&trace, 2000);
+    show(&trace);
+    assert_true(count_banded(SECOND) > app.layout.plot.w * 9 / 10);
+    assert_in_range(count_banded(RARE), 1, 5);
+    assert_int_equal(count_banded(FIRST), 0);
+}
+
+TEST(a_barrier_that_is_no_instance_has_its_band)
+{
+    Trace trace;
+    sketch_turns(&trace, 5);
+    analysis_run(&trace);
+    trace.results.instances.count = 1;
+    trace.results.findings.rows[1].worst = 1;
+    show_as_it_is(&trace);
+    assert_int_equal(count_banded(RARE), 3);
+}
+
+TEST(a_barrier_that_made_nothing_wait_marks_only_the_default_stream)
+{
+    Trace trace;
+    sketch_turns(&trace, 5);
+    analysis_run(&trace);
+    trace.results.waits.count = 0; /* as when a blocked host hides it */
+    trace.results.findings.rows[1].saving_ns = 0;
+    show_as_it_is(&trace);
+    assert_int_equal(count_banded(SKETCH_LEGACY), 5 * 3);
+    assert_int_equal(count_banded(FIRST) + count_banded(SECOND) + count_banded(RARE), 0);
+}
+
 TEST(a_selection_says_why_and_brackets_walk_the_chain)
 {
     show_barrier();
@@ -190,6 +256,73 @@ TEST(start_up_is_left_out_and_overlapping_kernels_get_rows)
     assert_int_equal(app.selected.id, outer);
     click(x_of(502500 * US), lane.y + lane.h * 3 / 4);
     assert_int_equal(app.selected.id, inner);
+}
+
+/* A first step of three kernels, a second apart, then 100 kernels in 10 ms. */
+static void sketch_warm_up(Trace *trace)
+{
+    sketch_init(trace);
+    for (int64_t i = 0; i < 103; i++) {
+        int64_t at = i < 3 ? (i + 1) * 1000 * MS : 3500LL * MS + (i - 3) * 100 * US;
+        launch(trace, SKETCH_LEGACY, "step", at - 10 * US, at, at + 90 * US);
+    }
+}
+
+TEST(a_slow_first_step_is_left_out_unless_it_has_a_finding)
+{
+    Trace trace;
+    sketch_warm_up(&trace);
+    show(&trace);
+    assert_true(fabs(app.view.shown.start_ns - 3500.0 * MS) < MS);
+    assert_details("Press 0 for all.");
+
+    sketch_warm_up(&trace);
+    CallForm failed = {.kind = CALL_COPY,
+                       .stream = SKETCH_LEGACY,
+                       .result = 1,
+                       .result_name = trace_intern_text(&trace, "cudaErrorInvalidValue")};
+    sketch_call(&trace, "cudaMemcpy", 9, failed, 2500LL * MS, 2500LL * MS + US);
+    show(&trace);
+    assert_true(fabs(app.view.shown.start_ns - 2500.0 * MS) < 50 * MS);
+    press("N");
+    assert_details("Returned cudaErrorInvalidValue (1).");
+}
+
+TEST(the_drivers_ranges_of_all_threads_share_the_last_lane)
+{
+    Trace trace;
+    sketch_warm_up(&trace);
+    Id other = sketch_thread(&trace);
+    Id own = TABLE_ADD(trace.ranges, (Range){0, MS, RANGE_NVTX, .thread = 1});
+    Id load = TABLE_ADD(trace.ranges, (Range){0, US, RANGE_MODULE_LOAD, .thread = 1});
+    Id flush = TABLE_ADD(trace.ranges, (Range){0, US, RANGE_TRACING, .thread = other});
+    show(&trace);
+    const Timeline *timeline = app_timeline(&app);
+    assert_int_equal(timeline_lane(timeline, (Item){ITEM_RANGE, own}), timeline->lanes.count - 1);
+    assert_int_equal(timeline_lane(timeline, (Item){ITEM_RANGE, load}), timeline->lanes.count);
+    assert_int_equal(timeline_lane(timeline, (Item){ITEM_RANGE, flush}), timeline->lanes.count);
+}
+
+TEST(a_trace_that_is_cut_short_says_so_first)
+{
+    Trace trace;
+    sketch_warm_up(&trace);
+    trace_info(&trace)->cut_short = true;
+    trace_note(&trace, "It was killed.");
+    show(&trace);
+    assert_details("Summary\nIt was killed.");
+}
+
+TEST(a_small_window_shows_its_panels_when_they_are_wanted)
+{
+    show_barrier();
+    app.width_px = 600;
+    app.height_px = 400;
+    frame();
+    assert_true(rect_is_empty(app.layout.sidebar) && rect_is_empty(app.layout.bottom));
+    press("B");
+    press("N");
+    assert_false(rect_is_empty(app.layout.sidebar) || rect_is_empty(app.layout.bottom));
 }
 
 TEST(a_hazard_marks_both_sides_however_far_out)
@@ -473,6 +606,13 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_barrier_marks_the_stream_that_it_held_up_and_no_other),
+        cmocka_unit_test(barriers_that_blur_together_mark_a_stream_only_where_it_waited),
+        cmocka_unit_test(a_barrier_that_is_no_instance_has_its_band),
+        cmocka_unit_test(a_barrier_that_made_nothing_wait_marks_only_the_default_stream),
+        cmocka_unit_test(a_slow_first_step_is_left_out_unless_it_has_a_finding),
+        cmocka_unit_test(the_drivers_ranges_of_all_threads_share_the_last_lane),
+        cmocka_unit_test(a_trace_that_is_cut_short_says_so_first),
+        cmocka_unit_test(a_small_window_shows_its_panels_when_they_are_wanted),
         cmocka_unit_test(a_selection_says_why_and_brackets_walk_the_chain),
         cmocka_unit_test(a_tick_predicts_the_overlap),
         cmocka_unit_test(a_range_counts_only_what_is_inside),

@@ -10,6 +10,7 @@ from desktop import PATIENCE_S, Desktop, Window
 from harness import BUILD, ROOT, STREAMSCOPE, Case, skip_all, sql
 
 WIDTH, HEIGHT = 1400, 860
+SLACK_PX = 4  # a band is drawn wider than its barrier
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM n) SELECT max(i) FROM n"
 
 
@@ -21,6 +22,10 @@ def is_barrier(colour):
 def is_pageable(colour):
     red, green, blue = colour
     return red > green > 90 and green > 2 * blue
+
+
+def is_kernel(colour):
+    return colour[2] > 200 > colour[0]
 
 
 def x_of(state, time_ns):
@@ -76,9 +81,10 @@ class RealWindow(Case):
         self.window.point(x, y)
         return self.send("click 1", holds)
 
-    def count(self, state, y, matches):
+    def find(self, state, y, matches):
+        """Where a row of the plot has such a colour."""
         left, _, width, _ = state["plot"]
-        return sum(map(matches, self.desktop.pixels(left, y, width)))
+        return {x for x, colour in enumerate(self.desktop.pixels(left, y, width), left) if matches(colour)}
 
     def eventually(self, holds):
         """For what the log cannot show: the X server may still be copying a logged frame."""
@@ -87,26 +93,49 @@ class RealWindow(Case):
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.01)
 
-    def test_the_broken_demo_is_marked_where_it_was_held_up(self):
+    def test_the_broken_demo_is_marked_exactly_where_it_was_held_up(self):
         trace = self.demo("broken")
         state = self.open(trace)
-        held = sql(trace, "SELECT DISTINCT stream FROM holdups h JOIN findings f ON f.id = h.finding_id "
-                          "WHERE f.rule = 'default-stream-barrier'")
-        self.assertTrue(held)
-        for stream, in held:
-            top = lane_rect(state, f"stream {stream}")[1]
-            self.eventually(lambda: self.count(state, top + 1, is_barrier) >= 3)
-        thread = lane_rect(state, next(title for title in titles(state) if title.startswith("thread")))
-        self.eventually(lambda: self.count(state, thread[1] + thread[3] // 4, is_pageable) > 20)
-        self.assertEqual(self.count(state, thread[1] + 1, is_barrier), 0)
+        waits = sql(trace, "SELECT o.stream, w.start_ns, w.end_ns FROM waits w JOIN ops o ON o.id = w.op_id "
+                           "JOIN streams s USING (stream) JOIN findings f ON f.id = w.finding_id "
+                           "WHERE f.rule = 'default-stream-barrier' AND s.kind = 'blocking'")
+        self.assertEqual({wait[0] for wait in waits}, {13, 14, 15, 16})
+        self.eventually(lambda: self.find(state, lane_rect(state, "stream 16")[1] + 1, is_barrier))
+        for stream in (13, 14, 15, 16):
+            lost = [range(round(x_of(state, start_ns)) - SLACK_PX, round(x_of(state, end_ns)) + SLACK_PX)
+                    for held, start_ns, end_ns in waits if held == stream]
+            _, top, _, height = lane_rect(state, f"stream {stream}")
+            bands = self.find(state, top + 1, is_barrier)
+            hatching = self.find(state, top + height // 3, is_barrier) - bands
+            self.assertEqual((bands | hatching).difference(*lost), set(), stream)
+            for wait in lost:
+                if len(wait) > 15 + 2 * SLACK_PX:
+                    self.assertTrue(bands.intersection(wait[-2 * SLACK_PX:]), (stream, wait))
+                    self.assertTrue(hatching.intersection(wait), (stream, wait))
+            self.assertGreaterEqual(len(bands), 7)
+
+    def test_a_pageable_copy_is_tied_to_its_blocked_call(self):
+        trace = self.demo("broken")
+        (start_ns, end_ns, called_ns, returned_ns, tid), = sql(
+            trace, "SELECT o.start_ns, o.end_ns, c.start_ns, c.end_ns, c.tid FROM ops o "
+                   "JOIN calls c ON c.id = o.call_id "
+                   "WHERE src_memory = 'pageable' AND o.stream = 13 ORDER BY o.start_ns LIMIT 1 OFFSET 2")
+        self.open(trace, "--range", f"{called_ns - 200_000}ns:{end_ns + 200_000}ns")
+        state = self.window.until(lambda state: state["start_ns"] == called_ns - 200_000)
+        for title, from_ns, to_ns in (("stream 13", start_ns, end_ns), (f"thread {tid}", called_ns, returned_ns)):
+            _, top, _, height = lane_rect(state, title)
+            wanted = set(range(round(x_of(state, from_ns)) + 2, round(x_of(state, to_ns)) - 2))
+            self.eventually(lambda: wanted <= self.find(state, top + height // 4, is_pageable))
+        top = lane_rect(state, "stream 16")[1]
+        tie = {x for y in range(top + 1, top + 5) for x in self.find(state, y, is_pageable)}
+        self.assertTrue(any(x_of(state, start_ns) < x < x_of(state, end_ns) for x in tie), tie)
 
     def test_the_fixed_demo_has_no_mark(self):
         state = self.open(self.demo("fixed"))
-        streams = [lane["rect"] for lane in state["main"]["lanes"] if "stream" in lane["title"]]
-        self.eventually(lambda: self.count(state, middle(streams[-1])[1], lambda rgb: rgb[2] > 200) > 50)
-        for _, top, _, height in streams:
-            for y in (top + 1, top + height // 2):
-                self.assertEqual(self.count(state, y, lambda rgb: is_barrier(rgb) or is_pageable(rgb)), 0)
+        self.eventually(lambda: len(self.find(state, middle(lane_rect(state, "stream 16"))[1], is_kernel)) > 300)
+        _, top, _, height = state["plot"]
+        for y in range(top, top + height, 3):
+            self.assertEqual(self.find(state, y, lambda rgb: is_barrier(rgb) or is_pageable(rgb)), set(), y)
         self.assertEqual(state["finding"], 0)
 
     def test_zoom_pan_select_and_measure(self):

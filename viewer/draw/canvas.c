@@ -4,6 +4,14 @@
 #include <png.h>
 #include <string.h>
 
+/* Blending needs the 32-bit multiply that x86-64 lacks at its baseline. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && \
+    !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
 static uint32_t *pixel_at(const Canvas *canvas, int x, int y)
 {
     return canvas->pixels + (ptrdiff_t)y * canvas->pitch + x;
@@ -38,7 +46,7 @@ Color canvas_color_at(const Canvas *canvas, int x, int y)
                                            CLAMP(y, clip.y, rect_bottom(clip) - 1));
 }
 
-void canvas_fill(Canvas *canvas, Rect rect, Color color)
+VECTORISED void canvas_fill(Canvas *canvas, Rect rect, Color color)
 {
     rect = rect_intersect(rect, canvas->clip);
     unsigned amount = opacity(color);
@@ -150,7 +158,7 @@ void canvas_triangle(Canvas *canvas, Point a, Point b, Point c, Color color)
     }
 }
 
-void canvas_mask(Canvas *canvas, Rect rect, const uint8_t *coverage, Color color)
+VECTORISED void canvas_mask(Canvas *canvas, Rect rect, const uint8_t *coverage, Color color)
 {
     Rect seen = rect_intersect(rect, canvas->clip);
     unsigned amount = opacity(color);
@@ -162,8 +170,8 @@ void canvas_mask(Canvas *canvas, Rect rect, const uint8_t *coverage, Color color
     }
 }
 
-void canvas_columns(Canvas *canvas, Rect rect, const int *heights, const Color *lower,
-                    const Color *upper)
+VECTORISED void canvas_columns(Canvas *canvas, Rect rect, const int *heights, const Color *lower,
+                               const Color *upper)
 {
     Rect seen = rect_intersect(rect, canvas->clip);
     int first = seen.x - rect.x, last = first + seen.w;

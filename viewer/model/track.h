@@ -53,6 +53,8 @@ typedef struct {
     Style style;
 } Bar;
 
+typedef ARRAY(Bar) BarList;
+
 /* What is too narrow for a bar, summed over one pixel. */
 typedef struct {
     float busy;  /* 1 for one span that covers the pixel */
@@ -62,7 +64,7 @@ typedef struct {
 
 /* A track as it looks at one scale. Zero is empty; it may be reused. */
 typedef struct {
-    ARRAY(Bar) bars; /* from left to right */
+    BarList bars; /* from left to right */
     ARRAY(Column) columns;
     int first_px; /* columns outside these are empty */
     int end_px;

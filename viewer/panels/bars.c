@@ -32,12 +32,12 @@ Rect bars_bar_rect(Rect rect, const Bar *bar)
     return rect_intersect(between(rect, bar->left_px, bar->right_px, 1), rect);
 }
 
-void bars_keep_wide(Painter *p, int least_px)
+void bars_keep_wide(const Painter *p, BarList *wide, int least_px)
 {
-    p->named.count = 0;
+    wide->count = 0;
     for (size_t i = 0; i < p->scan.bars.count; i++)
         if (p->scan.bars.items[i].right_px - p->scan.bars.items[i].left_px >= (float)least_px)
-            ARRAY_PUSH(p->named, p->scan.bars.items[i]);
+            ARRAY_PUSH(*wide, p->scan.bars.items[i]);
 }
 
 /* Returns the part of `rect` that the scan's columns cover, with room made for them. */
@@ -109,7 +109,7 @@ void bars_draw_items(Painter *p, Rect rect, const Timeline *timeline, const Lane
     if (timeline->sampling > 1)
         bars_flatten(p, timeline->sampling);
     draw_blocks(p, rect, p->theme->lanes);
-    bars_keep_wide(p, px(p, LABEL_FROM_PT));
+    bars_keep_wide(p, &p->named, px(p, LABEL_FROM_PT));
     bool blockable = lane->kind == LANE_THREAD && row == 0;
     if (blockable) {
         bars_scan(p, &lane->lost, scale);

@@ -13,8 +13,8 @@ Rect bars_span_rect(Rect rect, Scale scale, Span span, int least_px);
 /* The pixels of `rect` that a bar takes. */
 Rect bars_bar_rect(Rect rect, const Bar *bar);
 
-/* Copies the scan's bars of at least `least_px` to the painter's `named`. */
-void bars_keep_wide(Painter *p, int least_px);
+/* Copies the scan's bars of at least `least_px` to `wide`. */
+void bars_keep_wide(const Painter *p, BarList *wide, int least_px);
 
 /* Flattens the painter's scan, in which one span stands for `sampling`. Returns its highest column.
  */

@@ -107,8 +107,9 @@ static void draw_names(Painter *p, const Timeline *timeline, const Lane *lane, R
     rect_cut_left(&rect, px(p, 6));
     if (is_device)
         paint_left(p, &second, FONT_SMALL, theme->faint, "operations at once");
-    if (stacked || paint_width(p, FONT_SMALL, lane->subtitle) <= rect.w || rect.w > px(p, 50))
-        paint_left(p, is_device ? &rect : small, FONT_SMALL, theme->faint, lane->subtitle);
+    Rect *room = is_device ? &rect : small;
+    if (room->w > px(p, 50) || paint_fits(p, FONT_SMALL, lane->subtitle, room->w))
+        paint_left(p, room, FONT_SMALL, theme->faint, lane->subtitle);
 }
 
 static void draw_label(Painter *p, PaneId pane_id, Id id, Rect rect)
@@ -164,27 +165,27 @@ static void draw_concurrency(Painter *p, const Pane *pane, Id id)
     paint_centered(p, tag, FONT_SMALL, theme->faint, top);
 }
 
-static void draw_content(Painter *p, const Pane *pane, Id id)
+static void draw_content(Painter *p, Marks *marks, const Pane *pane, Id id)
 {
     const Lane *lane = &pane->timeline->lanes.rows[id];
     if (lane->kind == LANE_DEVICE) {
         draw_concurrency(p, pane, id);
         return;
     }
-    marks_draw_under(p, pane, id);
+    marks_draw_under(p, marks, pane, id);
     for (size_t row = 0; row < layout_rows_shown(pane, id); row++) {
         Rect rect = layout_row(p->app, pane, id, row);
         if (!rect_is_empty(rect_intersect(rect, p->canvas.clip)))
             bars_draw_items(p, rect, pane->timeline, lane, row, layout_scale(p->app, pane));
     }
-    marks_draw_over(p, pane, id);
+    marks_draw_over(p, marks, pane, id);
     if (pane->matches.rows)
         marks_draw_spotlight(p, pane, id, &pane->matches, p->theme->accent);
     else if (pane->path_light.count)
         marks_draw_spotlight(p, pane, id, &pane->path_light, p->theme->styles[STYLE_PATH]);
 }
 
-static void draw_lane(Painter *p, PaneId pane_id, Id id)
+static void draw_lane(Painter *p, Marks *marks, PaneId pane_id, Id id)
 {
     const Pane *pane = &p->app->panes[pane_id];
     Rect rect = layout_lane(pane, id), edge = rect, plot = p->app->layout.plot;
@@ -199,7 +200,7 @@ static void draw_lane(Painter *p, PaneId pane_id, Id id)
                           : rect_cut_left(&rect, plot.x - rect.x));
     canvas_clip(&p->canvas, plot);
     if (!is_process)
-        draw_content(p, pane, id);
+        draw_content(p, marks, pane, id);
     p->canvas.clip = old;
 }
 
@@ -211,9 +212,11 @@ void lanes_draw(Painter *p, PaneId id)
         draw_caption(p, id);
     canvas_fill(&p->canvas, labels, p->theme->panel);
     ruler_draw_grid(p, pane->area);
+    Marks marks = {0};
     TABLE_EACH (lane, pane->timeline->lanes)
         if (!rect_is_empty(layout_lane_clip(pane, lane)))
-            draw_lane(p, id, lane);
+            draw_lane(p, &marks, id, lane);
+    marks_free(&marks);
     if (pane->scrolled.y > pane->area.y)
         canvas_fill(&p->canvas,
                     (Rect){pane->area.x, pane->scrolled.y - px(p, 1), pane->area.w, px(p, 1)},

@@ -13,21 +13,27 @@ typedef struct {
     const char *label;
     uint32_t styles;
     Swatch swatch;
+    const char *tip;
 } Entry;
 
 static const Entry entries[] = {
-    {"Hazard", BIT(STYLE_HAZARD), SWATCH_WARNING},
-    {"Default-stream barrier", BIT(STYLE_BARRIER), SWATCH_BAND},
-    {"Time lost", LOSSES, SWATCH_HATCH},
-    {"Critical path", BIT(STYLE_PATH), SWATCH_LINE},
-    {"Pageable copy", BIT(STYLE_PAGEABLE), SWATCH_BLOCK},
-    {"Kernel", KERNELS, SWATCH_BLOCK},
-    {"Collective", BIT(STYLE_COLLECTIVE), SWATCH_BLOCK},
-    {"Copy", BIT(STYLE_COPY), SWATCH_BLOCK},
-    {"Memset", BIT(STYLE_MEMSET), SWATCH_BLOCK},
-    {"Callback", BIT(STYLE_CALLBACK), SWATCH_BLOCK},
-    {"Host call", BIT(STYLE_CALL), SWATCH_BLOCK},
-    {"Sync", BIT(STYLE_SYNC), SWATCH_BLOCK},
+    {"Hazard", BIT(STYLE_HAZARD), SWATCH_WARNING,
+     "One side of a mistake that can give wrong results"},
+    {"Default-stream barrier", BIT(STYLE_BARRIER), SWATCH_BAND,
+     "Work on the default stream, across the streams that it held up"},
+    {"Time lost", LOSSES, SWATCH_HATCH,
+     "An operation or a call waited, in the colour of the finding to blame"},
+    {"Critical path", BIT(STYLE_PATH), SWATCH_LINE,
+     "The chain of work that sets the length of the run"},
+    {"Pageable copy", BIT(STYLE_PAGEABLE), SWATCH_BLOCK,
+     "A copy of memory that is not pinned, and the time that it blocked its call"},
+    {"Kernel", KERNELS, SWATCH_BLOCK, "Its name picks the shade"},
+    {"Collective", BIT(STYLE_COLLECTIVE), SWATCH_BLOCK, "A kernel that also waits for other ranks"},
+    {"Copy", BIT(STYLE_COPY), SWATCH_BLOCK, NULL},
+    {"Memset", BIT(STYLE_MEMSET), SWATCH_BLOCK, NULL},
+    {"Callback", BIT(STYLE_CALLBACK), SWATCH_BLOCK, "A host function, run in a stream's order"},
+    {"Host call", BIT(STYLE_CALL), SWATCH_BLOCK, NULL},
+    {"Sync", BIT(STYLE_SYNC), SWATCH_BLOCK, "The host waits or polls"},
 };
 
 static void draw_swatch(Painter *p, Rect rect, Style style, Swatch swatch)
@@ -52,6 +58,7 @@ static void draw_entry(Painter *p, Rect *rest, const Entry *entry, uint32_t styl
 {
     if (!styles || !paint_fits(p, FONT_SMALL, entry->label, rest->w - px(p, 24)))
         return;
+    Rect whole = *rest;
     int part_px = px(p, 18) / __builtin_popcount(styles);
     for (Style style = 0; style < STYLE_COUNT; style++)
         if (styles & BIT(style))
@@ -59,6 +66,8 @@ static void draw_entry(Painter *p, Rect *rest, const Entry *entry, uint32_t styl
                         entry->swatch);
     rect_cut_left(rest, px(p, 6));
     paint_left(p, rest, FONT_SMALL, p->theme->muted, entry->label);
+    whole.w -= rest->w;
+    paint_hotspot(p, (Hotspot){whole, .tip = entry->tip});
     rect_cut_left(rest, px(p, 14));
 }
 

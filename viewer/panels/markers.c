@@ -10,7 +10,7 @@ static void draw_instances(Painter *p, Rect strip, const Track *instances)
 {
     Scale scale = layout_scale(p->app, &p->app->panes[PANE_MAIN]);
     bars_scan(p, instances, scale);
-    bars_keep_wide(p, px(p, 8));
+    bars_keep_wide(p, &p->named, px(p, 8));
     scan_flatten(&p->scan);
     for (Run run = {0}; bars_next_run(p, strip, px(p, 3), &run);)
         canvas_fill(&p->canvas, run.rect, p->theme->styles[run.style]);
@@ -37,16 +37,18 @@ void markers_draw(Painter *p)
     Rect rest = app->layout.markers, plot = app->layout.plot;
     for (size_t i = 0; i < app->marker_count; i++) {
         Id id = app->markers[i];
+        const Finding *finding = &timeline->trace.results.findings.rows[id];
         Rect row = rect_cut_top(&rest, px(p, MARKER_ROW_PT));
         Rect label = rect_cut_left(&row, plot.x - row.x);
         row.w = plot.w;
-        paint_hotspot(p, (Hotspot){label, HOT_FINDING, .value = id});
+        paint_hotspot(p, (Hotspot){label, HOT_FINDING, id,
+                                   .tip = trace_text(&timeline->trace, finding->message)});
         paint_hotspot(p, (Hotspot){row, HOT_INSTANCES, id, .tip = "Go to the nearest instance"});
         rect_cut_left(&label, px(p, 10));
         paint_badge(p, &label, id);
         paint_left(p, &label, FONT_SMALL, id == app->finding ? p->theme->text : p->theme->muted,
-                   describe_rule(timeline->trace.results.findings.rows[id].rule));
-        draw_site(p, label, &timeline->trace, timeline->trace.results.findings.rows[id].site);
+                   describe_rule(finding->rule));
+        draw_site(p, label, &timeline->trace, finding->site);
 
         Rect old = canvas_clip(&p->canvas, row);
         draw_instances(p, rect_inset(row, 0, px(p, 6)), &timeline->instances[id]);

@@ -29,15 +29,13 @@ static Rect all_rows(const Painter *p, const Pane *pane, Id lane)
     return rect;
 }
 
-/* Leaves in the painter's `heights`, from index 1, how much of each pixel a stream lost to
- * barriers, from 1 to FULL; or 0. Returns whether it lost any. */
-static bool scan_losses(Painter *p, const Lane *lane, Scale scale)
+/* Leaves in the painter's `heights`, from index 1, how much of each pixel of its flattened scan was
+ * lost to barriers, from 1 to FULL; or 0. Returns whether any was. */
+static bool note_losses(Painter *p)
 {
-    size_t count = (size_t)scale.width_px + 2;
+    size_t count = p->scan.columns.count + 2;
     ARRAY_RESERVE(p->heights, count);
     memset(p->heights.items, 0, count * sizeof *p->heights.items);
-    bars_scan(p, &lane->lost, scale);
-    scan_flatten(&p->scan);
     bool any = false;
     for (int x = p->scan.first_px; x < p->scan.end_px; x++) {
         const Column *column = &p->scan.columns.items[x];
@@ -49,47 +47,48 @@ static bool scan_losses(Painter *p, const Lane *lane, Scale scale)
     return any;
 }
 
-/* Leaves in the scan the barriers that held this lane up: the pixels that its lost time reaches,
- * each as busy as that. The default stream keeps all of its own. */
-static void scan_bands(Painter *p, const Timeline *timeline, const Lane *lane, Scale scale)
+/* Leaves in the painter's scan the barriers that held a lane up: the pixels that its noted losses
+ * reach, each as busy as those. The default stream keeps all of its own. */
+static void scan_bands(Painter *p, Marks *marks, const Barriers *barriers, Scale scale,
+                       bool is_culprit)
 {
-    bool is_culprit = timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY;
-    bool is_held = !is_culprit && scan_losses(p, lane, scale);
+    if (marks->barriers != barriers) {
+        marks->barriers = barriers;
+        scan_begin(&marks->scan, scale.width_px);
+        scan_add(&marks->scan, &barriers->track, scale);
+        scan_flatten(&marks->scan);
+    }
     scan_begin(&p->scan, scale.width_px);
-    if (is_culprit || is_held)
-        scan_add(&p->scan, &lane->barriers->track, scale);
-    scan_flatten(&p->scan);
+    p->scan.first_px = marks->scan.first_px;
+    p->scan.end_px = marks->scan.end_px;
     for (int x = p->scan.first_px; x < p->scan.end_px; x++) {
-        Column *column = &p->scan.columns.items[x];
         const int *near = p->heights.items + x;
         int lost = is_culprit ? FULL : MAX(near[1], MAX(near[0], near[2]));
-        *column = lost ? (Column){(float)lost / FULL, .style = column->style} : (Column){0};
+        if (lost)
+            p->scan.columns.items[x] =
+                (Column){(float)lost / FULL, .style = marks->scan.columns.items[x].style};
     }
 }
 
 /* Thin bands go over the bars, which would hide them. They get thinner where there are many, and
  * fainter where they cost less than a pixel. */
-static void draw_bands(Painter *p, const Pane *pane, Id id, bool over)
+static void place_bands(Painter *p, Marks *marks, Rect rect)
 {
-    const Lane *lane = &pane->timeline->lanes.rows[id];
-    if (!lane->barriers)
-        return;
-    Rect rect = across_plot(p, pane, id);
-    scan_bands(p, pane->timeline, lane, layout_scale(p->app, pane));
     int count = 0, thin_px = 2 * px(p, BAND_LEAST_PT);
     for (Run run = {0}; bars_next_run(p, rect, 1, &run);)
         count += run.rect.w <= thin_px;
     int least_px = MIN(rect.w / CROWDED_PART / MAX(count, 1), px(p, BAND_LEAST_PT));
     for (Run run = {0}; bars_next_run(p, rect, 1, &run);) {
-        bool thin = run.rect.w <= thin_px;
-        if (over != (thin && least_px))
-            continue;
+        bool thin = run.rect.w <= thin_px, over = thin && least_px;
         int more_px = run.busy > 0.5F ? MAX(least_px - run.rect.w, 0) : 0;
         run.rect.x -= more_px; /* into the lost time, and not over what follows */
         run.rect.w += more_px;
         float alpha = (over ? 255.F : thin ? 170.F : 110.F) * (0.3F + 0.7F * run.busy);
-        canvas_fill(&p->canvas, run.rect,
-                    color_alpha(p->theme->styles[STYLE_BARRIER], (unsigned)lroundf(alpha)));
+        Color color = color_alpha(p->theme->styles[STYLE_BARRIER], (unsigned)lroundf(alpha));
+        if (over)
+            ARRAY_PUSH(marks->bands, (Band){run.rect, color});
+        else
+            canvas_fill(&p->canvas, run.rect, color);
     }
 }
 
@@ -112,46 +111,55 @@ static void draw_wait_label(Painter *p, const Timeline *timeline, Rect rect, con
     paint_centered(p, rect, FONT_SMALL, p->theme->muted, label);
 }
 
-static void draw_wait_labels(Painter *p, const Pane *pane, Id id)
+/* Of the painter's flattened scan. */
+static void draw_hatching(Painter *p, Rect rows, float full_ink)
 {
-    const Lane *lane = &pane->timeline->lanes.rows[id];
-    if (lane->kind != LANE_STREAM || lane->rows.count > 1) /* they would cover another row's bars */
-        return;
-    Rect rows = all_rows(p, pane, id);
-    bars_scan(p, &lane->lost, layout_scale(p->app, pane));
-    bars_keep_wide(p, px(p, LABEL_FROM_PT));
-    for (size_t i = 0; i < p->named.count; i++)
-        draw_wait_label(p, pane->timeline, bars_bar_rect(rows, &p->named.items[i]),
-                        &pane->timeline->trace.results.waits.rows[p->named.items[i].id]);
-}
-
-void marks_draw_under(Painter *p, const Pane *pane, Id id)
-{
-    const Lane *lane = &pane->timeline->lanes.rows[id];
-    if (lane->kind != LANE_STREAM)
-        return;
-    draw_bands(p, pane, id, false);
-    /* The default stream is the culprit, so its own waits are fainter. */
-    float full_ink =
-        pane->timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY ? 50 : 120;
-    Rect rows = all_rows(p, pane, id);
-    bars_scan(p, &lane->lost, layout_scale(p->app, pane));
-    scan_flatten(&p->scan);
     for (Run run = {0}; bars_next_run(p, rows, px(p, 2), &run);) {
         Color color = p->theme->styles[run.style];
         unsigned ink = (unsigned)(full_ink * (0.4F + 0.6F * run.busy));
-        canvas_fill(&p->canvas, run.rect,
-                    color_alpha(color, run.rect.w < px(p, HATCH_PT) ? ink + 40 : 14));
-        canvas_pattern(&p->canvas, run.rect, PATTERN_HATCH, px(p, HATCH_PT),
-                       color_alpha(color, ink));
+        if (run.rect.w < px(p, HATCH_PT))
+            canvas_fill(&p->canvas, run.rect, color_alpha(color, ink + 40));
+        else
+            canvas_pattern(&p->canvas, run.rect, PATTERN_HATCH, px(p, HATCH_PT),
+                           color_alpha(color, ink));
     }
 }
 
-void marks_draw_over(Painter *p, const Pane *pane, Id id)
+void marks_free(Marks *marks)
+{
+    scan_free(&marks->scan);
+    free(marks->bands.items);
+    free(marks->waits.items);
+}
+
+void marks_draw_under(Painter *p, Marks *marks, const Pane *pane, Id id)
 {
     const Lane *lane = &pane->timeline->lanes.rows[id];
-    draw_bands(p, pane, id, true);
-    draw_wait_labels(p, pane, id);
+    marks->bands.count = marks->waits.count = 0;
+    if (lane->kind != LANE_STREAM)
+        return;
+    bool is_culprit = pane->timeline->trace.streams.rows[lane->owner].kind == STREAM_LEGACY;
+    Scale scale = layout_scale(p->app, pane);
+    bars_scan(p, &lane->lost, scale);
+    if (lane->rows.count == 1) /* else a label would cover another row's bars */
+        bars_keep_wide(p, &marks->waits, px(p, LABEL_FROM_PT));
+    scan_flatten(&p->scan);
+    draw_hatching(p, all_rows(p, pane, id), is_culprit ? 60 : 135);
+    if (lane->barriers && (note_losses(p) || is_culprit)) {
+        scan_bands(p, marks, lane->barriers, scale, is_culprit);
+        place_bands(p, marks, across_plot(p, pane, id));
+    }
+}
+
+void marks_draw_over(Painter *p, const Marks *marks, const Pane *pane, Id id)
+{
+    const Lane *lane = &pane->timeline->lanes.rows[id];
+    for (size_t i = 0; i < marks->bands.count; i++)
+        canvas_fill(&p->canvas, marks->bands.items[i].rect, marks->bands.items[i].color);
+    for (size_t i = 0; i < marks->waits.count; i++)
+        draw_wait_label(p, pane->timeline,
+                        bars_bar_rect(all_rows(p, pane, id), &marks->waits.items[i]),
+                        &pane->timeline->trace.results.waits.rows[marks->waits.items[i].id]);
     Rect rows = rect_inset(all_rows(p, pane, id), 0, -px(p, 2));
     bars_scan(p, &lane->hazards, layout_scale(p->app, pane));
     scan_flatten(&p->scan);

@@ -16,7 +16,7 @@ typedef struct {
     Drawn *drawn;
     Text text;
     Scan scan;
-    ARRAY(Bar) named;
+    BarList named;
     ARRAY(int) heights; /* these three are for canvas_columns() */
     ARRAY(Color) lower;
     ARRAY(Color) upper;

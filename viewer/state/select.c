@@ -37,6 +37,13 @@ void select_nothing(App *app)
         describe_trace(&app->sheet, app_timeline(app));
 }
 
+static void mark_if_predicted(App *app)
+{
+    app->sheet.section = SECTION_STORY;
+    if (app->selected_pane == PANE_PREDICTION)
+        sheet_add(&app->sheet, LINE_REMARK, NULL, "These times are predicted, not measured.");
+}
+
 void select_item(App *app, PaneId pane, Item item)
 {
     if (!item.kind) {
@@ -49,10 +56,7 @@ void select_item(App *app, PaneId pane, Item item)
     app->selected = item;
     app->links = links_find(timeline, item);
     describe_item(&app->sheet, timeline, item, &app->links);
-    if (pane == PANE_PREDICTION) {
-        app->sheet.section = SECTION_STORY;
-        sheet_add(&app->sheet, LINE_REMARK, NULL, "These times are predicted, not measured.");
-    }
+    mark_if_predicted(app);
     Id finding = app->links.finding;
     if (pane == PANE_MAIN && finding && finding != app->finding &&
         !timeline->trace.results.findings.rows[finding].minor)
@@ -88,6 +92,7 @@ static void finish_measure(void *data, bool cancelled)
     } else {
         sheet_free(&task->app->sheet);
         task->app->sheet = task->sheet;
+        mark_if_predicted(task->app);
     }
     free(task);
 }
