@@ -20,7 +20,7 @@ READY_THEN_WAIT = ["sh", "-c", "echo ready; read line; exit 0"]
 
 
 def setUpModule():
-    """A copy of the program that has an injected library, which nothing here loads, in any build."""
+    """In any build, a copy of the program with an injected library, which nothing here loads."""
     folder = tempfile.TemporaryDirectory(prefix="streamscope-test-")
     unittest.addModuleCleanup(folder.cleanup)
     root = Path(folder.name)
@@ -61,7 +61,8 @@ class PassingThrough(Case):
     def test_the_findings_go_to_standard_error(self):
         self.record()
         self.assertEqual(self.output, "")
-        self.assertIn("Wrote spooler-1.sqlite. See it: streamscope view spooler-1.sqlite", self.errors)
+        self.assertIn("Wrote spooler-1.sqlite. See it: streamscope view spooler-1.sqlite",
+                      self.errors)
 
     def test_the_program_inherits_nothing_of_ours(self):
         def ignore_some():
@@ -91,8 +92,9 @@ class PassingThrough(Case):
     def start_on_terminal(self, script):
         """`record` leads the terminal's session, as under `ssh -t` or tmux."""
         keyboard, terminal = pty.openpty()
-        recording = self.start_waiting("-o", self.trace, then=["python3", "-c", script], stdin=terminal,
-                                       preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        recording = self.start_waiting(
+            "-o", self.trace, then=["python3", "-c", script], stdin=terminal,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         os.close(terminal)
         return recording, open(keyboard, "wb", buffering=0)
 

@@ -43,7 +43,8 @@ class Replay(RecordCase):
     def test_a_graphs_nodes_belong_to_its_launches_and_follow_its_edges(self):
         self.replay("graph")
         self.assertEqual(self.rows("SELECT c.name, count(*) FROM ops o JOIN calls c"
-                                   " ON c.id = o.call_id GROUP BY c.id"), [("cudaGraphLaunch", 6)] * 5)
+                                   " ON c.id = o.call_id GROUP BY c.id"),
+                         [("cudaGraphLaunch", 6)] * 5)
         self.assertEqual(
             self.rows("SELECT count(*), min(a.end_ns <= b.start_ns) FROM graph_edges"
                       " JOIN kernels a ON a.graph_node = from_node"

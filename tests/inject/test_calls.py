@@ -26,7 +26,8 @@ class Calls(FakeCase):
             self.assertEqual(self.output, f"CUPTI {major}\n")
             self.assertEqual(self.launches(), (5000, 5000))
             self.assertEqual(self.rows("SELECT DISTINCT name, stream, duration_ns, grid_x, block_x,"
-                                       " registers FROM kernels"), [("plain()", 7, 1000, 1, 32, 16)])
+                                       " registers FROM kernels"),
+                             [("plain()", 7, 1000, 1, 32, 16)])
             self.assertEqual(self.value("SELECT sum(bytes) FROM copies"), 1000)
             self.assertEqual(self.rows("SELECT name FROM devices"), [("Fake GPU 0",)])
             self.assert_whole()
@@ -72,7 +73,8 @@ class Calls(FakeCase):
                 read, written = self.footprints(name)
                 self.assertEqual(f"{read[0]} {written[0]} {read[1]} {written[1]}",
                                  f"read write {memory}", name)
-                self.assertEqual([side[3] * side[4] * side[5] for side in (read, written)], [96] * 2)
+                self.assertEqual([side[3] * side[4] * side[5] for side in (read, written)],
+                                 [96, 96])
         self.assertEqual(self.footprints("cuMemcpy2D"),
                          [("read", "pinned", 0, 16, 6, 1, 32, None),
                           ("write", "device", 64 + 8, 16, 6, 1, 64, None)])
@@ -100,7 +102,8 @@ class Calls(FakeCase):
         self.assertCountEqual(
             self.rows("SELECT direction, bytes, migration, call_id IS NULL FROM copies"),
             [("peer", 96, 0, 0), ("upload", 4096, 1, 1), ("download", 4096, 1, 1)])
-        self.assertCountEqual(self.rows("SELECT on_gpu, duration_ns FROM faults"), [(1, 500), (0, 0)])
+        self.assertCountEqual(self.rows("SELECT on_gpu, duration_ns FROM faults"),
+                              [(1, 500), (0, 0)])
         self.assertEqual(self.rows("SELECT name, duration_ns FROM ranges WHERE tid = 77"),
                          [("compile PTX", 500)])
 
@@ -190,7 +193,7 @@ class Calls(FakeCase):
     def test_captured_calls_are_no_work_and_each_graph_launch_is(self):
         self.record("capture launch_graph=3")
         self.assertEqual(self.value("SELECT count(*) FROM calls WHERE captured"), 9)
-        self.assertEqual(self.rows(f"SELECT c.name, sum(o.kind = 'kernel'), sum(o.kind = 'callback')"
+        self.assertEqual(self.rows("SELECT c.name, sum(o.kind = 'kernel'), sum(o.kind = 'callback')"
                                    f" FROM {OPS} GROUP BY c.id"), [("cuGraphLaunch", 4, 1)] * 3)
         blocks = dict(self.rows("SELECT graph_node, grid_x FROM kernels"))
         self.assertCountEqual(

@@ -44,7 +44,7 @@ class Sites(FakeCase):
         for option, function in ("--strip-debug", "^barrier$"), ("--strip-all", r"^app\+0x"):
             subprocess.run(["strip", option, copy], check=True)
             self.record("barrier", script=copy)
-            self.assertRegex(self.value("SELECT function FROM findings"
+            self.assertRegex(self.value("SELECT min(function) FROM findings"
                                         " WHERE rule = 'default-stream-barrier'"), function)
             self.assertRegex(self.errors, r" -g\b")
 

@@ -1,4 +1,4 @@
-"""Processes that multiply or end badly, and machines that lack something, on the fake CUDA stack."""
+"""Processes that multiply or end badly, and machines that lack something, on fake CUDA."""
 import os
 import re
 import signal
@@ -56,7 +56,8 @@ class Processes(FakeCase):
     def test_forks_and_an_exit_while_other_threads_launch(self):
         forks = " in_child=3 push=1 pop exit_at_once" * 20
         self.record(f"launches=1 leave_threads_running=3 {forks} exit_at_once")
-        self.assertEqual(self.value("SELECT count(DISTINCT pid) FROM ranges WHERE kind = 'nvtx'"), 20)
+        self.assertEqual(self.value("SELECT count(DISTINCT pid) FROM ranges WHERE kind = 'nvtx'"),
+                         20)
         self.assertEqual(self.rows("SELECT cut_short FROM trace"), [(0,)])
 
     def test_a_python_worker_has_its_lines_and_loses_nothing(self):
@@ -82,7 +83,8 @@ class Deaths(FakeCase):
 
     def test_a_fatal_signal_keeps_every_call_and_the_flushed_work(self):
         for number in signal.SIGKILL, signal.SIGSEGV, signal.SIGTERM:
-            self.record(f"launches=100 await_flush launches=50 poll=1 die={number:d}", status=-number)
+            self.record(f"launches=100 await_flush launches=50 poll=1 die={number:d}",
+                        status=-number)
             calls, kernels = self.launches()
             self.assertEqual(calls, 151)
             self.assertGreaterEqual(kernels, 100)
@@ -184,7 +186,8 @@ class Shortages(FakeCase):
         self.assert_cut_short("stopped tracing")
 
     def test_another_tool_holds_cupti(self):
-        self.record("other_tool push=1 launches=10 host_functions names pop exit_at_once=4", status=4)
+        self.record("other_tool push=1 launches=10 host_functions names pop exit_at_once=4",
+                    status=4)
         self.assertIn("Another profiler", self.errors)
         self.assertEqual(self.files(), [])
 

@@ -45,7 +45,8 @@ class Windows(FakeCase):
         self.assertEqual(self.rows("SELECT kind FROM accesses"), [("pointer",), ("member",)])
         self.assertEqual(self.rows("SELECT kind, count(*) FROM ops GROUP BY 1"),
                          [("callback", 2), ("kernel", 9)])
-        self.assertEqual(self.rows("SELECT name FROM ranges WHERE kind = 'mark'"), [("registered",)])
+        self.assertEqual(self.rows("SELECT name FROM ranges WHERE kind = 'mark'"),
+                         [("registered",)])
         self.assertEqual(self.hazards(), [])
 
     def test_ids_that_wrap_as_the_window_closes(self):

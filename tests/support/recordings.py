@@ -106,7 +106,8 @@ class FakeCase(RecordCase):
 
     def start_script(self, steps, *options, script=SCRIPT, **more):
         self.trace.unlink(missing_ok=True)
-        return self.start("record", "-o", self.trace, *options, "--", script, *steps.split(), **more)
+        return self.start("record", "-o", self.trace, *options, "--", script, *steps.split(),
+                          **more)
 
     def record(self, steps, *options, status=0, **more):
         self.finish(self.start_script(steps, *options, **more), status)
