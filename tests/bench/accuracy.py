@@ -23,7 +23,7 @@ import runner  # noqa: E402
 from campaign import Entry  # noqa: E402
 from catalogue import CORRECT, PAIRS, Pair, Run, Size  # noqa: E402
 
-MEDIAN_TARGET, WORST_TARGET = 0.02, 0.10
+MEDIAN_TARGET, WORST_TARGET, UNKNOWN_TARGET = 0.02, 0.10, 0.05
 PAIR_OF = {pair.program: pair for pair in PAIRS}
 CORRECT_OF = {run.name: run for run in CORRECT}
 
@@ -62,6 +62,7 @@ def list_jobs(arguments: Namespace) -> Iterator[campaign.Job]:
 class Score:
     rows: list[list[str]] = field(default_factory=list)
     errors: list[tuple[float, str]] = field(default_factory=list)
+    unknown: list[tuple[float, str]] = field(default_factory=list)
     wrong: list[str] = field(default_factory=list)
     false: list[str] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
@@ -69,6 +70,11 @@ class Score:
     def add_false(self, key: str, run: Run, report: judge.Json) -> None:
         problems = judge.false_slowdowns(run, report) + judge.false_hazards(run, report)
         self.false += [f"{key} ({run.variant}): {problem}" for problem in problems]
+
+    def add_waits(self, folder: Path, entry: Entry) -> None:
+        for name in (entry[key] for key in entry if key.endswith("trace")):
+            unknown_ns, whole_ns = runner.waiting_ns(folder / name)
+            self.unknown.append((unknown_ns / max(whole_ns, 1), Path(name).stem))
 
     def add_pair(self, folder: Path, entry: Entry) -> None:
         pair, key = PAIR_OF[entry["program"]], entry["key"]
@@ -105,6 +111,7 @@ def print_table(entries: list[Entry], arguments: Namespace) -> bool:
                                 campaign.report(arguments.folder, entry))
             else:
                 score.add_pair(arguments.folder, entry)
+            score.add_waits(arguments.folder, entry)
         except runner.Failure as failure:
             score.failed.append(f"{entry['key']}: {failure}")
 
@@ -118,6 +125,11 @@ def print_table(entries: list[Entry], arguments: Namespace) -> bool:
         print(f"- Error over {len(score.errors)} pairs, ceilings aside: median {median:.1%}, "
               f"worst {worst:.1%} ({worst_key}). Targets: {MEDIAN_TARGET:.0%}, {WORST_TARGET:.0%}.")
         met = met and median <= MEDIAN_TARGET and worst <= WORST_TARGET
+    if score.unknown:
+        share, name = max(score.unknown)
+        print(f"- Waiting time of unknown cause in {len(score.unknown)} traces: at most {share:.1%} "
+              f"({name}). Target: {UNKNOWN_TARGET:.0%}.")
+        met = met and share < UNKNOWN_TARGET
     print(f"- Correct programs checked: {sum('run' in entry for entry in entries)}")
     for title, problems in (("Wrong rule or line", score.wrong), ("False findings", score.false),
                             ("Runs that failed", score.failed)):

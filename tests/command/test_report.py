@@ -246,7 +246,7 @@ class RealTraces(Case):
         for name, limit, phrase in [
                 ("h100/transformer-training.json.gz", "launch-rate", "431 ms"),
                 ("h100/clean-full-gpu.sqlite.xz", "one-kernel", "full GPU"),
-                ("h100/pageable-pipeline-broken.sqlite.xz", "link", "GB/s"),
+                ("h100/pageable-pipeline-broken.sqlite.xz", "link", "Stream mistakes limit it"),
                 ("public/tracelens-b200.json.gz", "launch-rate", "11.6 ms of 84.5 ms"),
                 ("public/hta-nccl.json.gz", "host", "158 ms of 661 ms"),
                 ("public/nsys-2025.5-balinski-pageable.sqlite.xz", "round-trips", "read"),

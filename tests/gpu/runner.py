@@ -77,6 +77,15 @@ def report(trace: Path, *options: str) -> dict[str, Any]:
     return json.loads(execute([STREAMSCOPE, "report", trace, "--format", "json", *options]))
 
 
+def waiting_ns(trace: Path) -> tuple[float, float]:
+    """The waiting time of unknown cause, and all of it. A range has the trace analysed anew."""
+    query = """SELECT total((cause = 'unknown') * (end_ns - start_ns)) AS unknown,
+                      total(end_ns - start_ns) AS whole FROM waits"""
+    [row] = json.loads(execute([STREAMSCOPE, "query", trace, query, "--range", "0s:",
+                                "--format", "json"]))
+    return row["unknown"], row["whole"]
+
+
 def is_built(run: Run) -> bool:
     return (BUILD / "bin" / run.program).exists()
 

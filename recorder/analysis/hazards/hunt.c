@@ -9,7 +9,16 @@
 #include "base/units.h"
 #include "trace/names.h"
 
-enum { INSTANCE_LIMIT = 100 * 1000 }; /* kept for one finding; its count goes on */
+enum { INSTANCE_LIMIT = 20 * 1000 };
+
+/* Past the limit, every second instance is kept, then every fourth, and so on to the run's end. */
+static bool is_kept(uint32_t number)
+{
+    uint32_t stride = 1;
+    while (number / stride > INSTANCE_LIMIT)
+        stride *= 2;
+    return number % stride == 0;
+}
 
 void hunt_begin(Hunt *hunt, Trace *trace, const Graph *graph)
 {
@@ -101,7 +110,7 @@ bool hunt_add(Hunt *hunt, Rule rule, Confidence confidence, Instance instance)
     Finding *finding = &trace->results.findings.rows[instance.finding];
     fresh.count = ++finding->count;
     bool stands_for_it = fresh.count == 1 || confidence < finding->confidence;
-    if (stands_for_it || fresh.count <= INSTANCE_LIMIT) {
+    if (stands_for_it || is_kept(fresh.count)) {
         const Op *op = &trace->ops.rows[instance.op];
         const Call *call = &trace->calls.rows[instance.call];
         instance.start_ns = instance.op ? op->start_ns : call->start_ns;

@@ -326,6 +326,19 @@ static Limit decide(Judge *judge)
     return callbacks ? LIMIT_CALLBACKS : LIMIT_COMMUNICATION;
 }
 
+/* What limits a program with costly mistakes shows only once they are fixed. */
+static void defer_to_findings(Judge *judge, int64_t span_ns)
+{
+    const Results *results = &judge->survey->trace->results;
+    int64_t saving_ns = results->outlook.rows[results->outlook.count].saving_ns;
+    if (saving_ns < span_ns / 4 || saving_ns <= 0)
+        return;
+    text_clear(&judge->verdict);
+    text_printf(&judge->verdict, "Stream mistakes limit it: they cost %s of %s.",
+                units_duration(saving_ns).text, units_duration(span_ns).text);
+    judge->advice = "the fixes that the findings give, and then record again.";
+}
+
 void survey_judge_limit(Survey *survey)
 {
     Overview *overview = &survey->overview;
@@ -344,6 +357,8 @@ void survey_judge_limit(Survey *survey)
                     judged->end_ns / 1000 + 1);
     weigh(&judge);
     overview->limit = decide(&judge);
+    if (overview->limit != LIMIT_MIGRATION)
+        defer_to_findings(&judge, overview->end_ns - overview->start_ns);
     overview->verdict = trace_intern_text(survey->trace, text_string(&judge.verdict));
     overview->advice = trace_intern_text(survey->trace, judge.advice);
     text_free(&judge.verdict);

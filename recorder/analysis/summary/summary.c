@@ -1,7 +1,5 @@
 #include "analysis/summary/summary.h"
 
-#include <string.h>
-
 #include "analysis/summary/survey.h"
 #include "base/sort.h"
 
@@ -114,27 +112,7 @@ static void set_tracing_apart(int64_t *path_ns, int64_t tracing_ns)
     }
 }
 
-/* The record of a host-to-host copy includes its wait for the stream, which is no work. Returns
- * the operations without that, for the caller to free, or NULL if there is no such copy. */
-static Op *trim_host_copies(const Trace *trace)
-{
-    bool any = false;
-    TABLE_EACH (form, trace->op_forms)
-        any |= trace->op_forms.rows[form].direction == DIRECTION_HOST;
-    if (!any)
-        return NULL;
-    Op *rows = memory_resize(NULL, (size_t)trace->ops.count + 1, sizeof *rows);
-    memcpy(rows, trace->ops.rows, ((size_t)trace->ops.count + 1) * sizeof *rows);
-    TABLE_EACH (id, trace->results.waits) {
-        const Wait *wait = &trace->results.waits.rows[id];
-        Op *op = &rows[wait->op];
-        if (trace_op_form(trace, wait->op)->direction == DIRECTION_HOST)
-            op->start_ns = MIN(MAX(op->start_ns, wait->end_ns), op->end_ns);
-    }
-    return rows;
-}
-
-static void summarize(Trace *trace, int64_t tracing_ns)
+void summary_compute(Trace *trace, int64_t tracing_ns)
 {
     Survey survey = {.trace = trace,
                      .overview.op_count = trace->ops.count,
@@ -161,13 +139,4 @@ static void summarize(Trace *trace, int64_t tracing_ns)
     free(survey.calls);
     free(survey.form_totals);
     free(survey.stream_busy_ns);
-}
-
-void summary_compute(Trace *trace, int64_t tracing_ns)
-{
-    Op *recorded = trace->ops.rows, *trimmed = trim_host_copies(trace);
-    trace->ops.rows = trimmed ? trimmed : recorded;
-    summarize(trace, tracing_ns);
-    trace->ops.rows = recorded;
-    free(trimmed);
 }
