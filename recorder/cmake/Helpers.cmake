@@ -16,18 +16,19 @@ function(add_layer name)
   target_link_libraries(ss_${name} PUBLIC ${ARGN})
 endfunction()
 
-# check_nvcc(RESULT): nvcc refuses a C++ compiler that is newer than itself. Only the workloads need it.
-function(check_nvcc result)
-  set(${result} ON PARENT_SCOPE)
+# check_nvcc(): forgets an nvcc that cannot compile, as when the C++ compiler is newer than it knows.
+# The recorder needs none.
+function(check_nvcc)
   if(CMAKE_CUDA_COMPILER OR CMAKE_CUDA_HOST_COMPILER OR DEFINED ENV{CUDAHOSTCXX})
     return() # chosen by the user, or already tried
   endif()
-  execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -x cu -E /dev/null
+  execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -x cu -c /dev/null -o nvcc-probe.o
+    WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/CMakeFiles
     RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE complaint)
   if(NOT status EQUAL 0)
-    set(${result} OFF PARENT_SCOPE)
-    message(STATUS "nvcc does not work here, so the workloads are not built. To give it another "
-      "compiler, pass -DCMAKE_CUDA_HOST_COMPILER=g++-VERSION\n${complaint}")
+    set(CUDAToolkit_NVCC_EXECUTABLE "" PARENT_SCOPE)
+    message(STATUS "nvcc does not work here. If it refuses the C++ compiler, set CUDAHOSTCXX to an "
+      "older one\n${complaint}")
   endif()
 endfunction()
 
