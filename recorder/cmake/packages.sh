@@ -16,7 +16,7 @@ is_installed() {
 
 # Where it may not install, it goes on: CMake leaves out what is optional, and names what is not.
 install_packages() {
-    local package missing=() offered=() as_root=()
+    local package log missing=() offered=() as_root=()
     for package; do
         is_installed "$package" || missing+=("${package%%:*}")
     done
@@ -43,11 +43,12 @@ install_packages() {
     for package in "${missing[@]}"; do
         [[ " ${offered[*]} " == *" $package "* ]] || say "apt offers no $package; going on without it"
     done
-    mkdir -p build
+    log=$(mktemp)
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
-        -o Dpkg::Use-Pty=0 install --no-install-recommends "${offered[@]}" >build/install.log 2>&1 || {
-        tail build/install.log
-        say "the install failed; apt's whole output is in build/install.log"
+        -o Dpkg::Use-Pty=0 install --no-install-recommends "${offered[@]}" >"$log" 2>&1 || {
+        tail "$log"
+        say "the install failed; apt's whole output is in $log"
         exit 1
     }
+    rm "$log"
 }

@@ -7,7 +7,8 @@ import unittest
 
 from harness import ROOT, Case
 
-TOOLS = ("bash", "cat", "dirname", "env", "grep", "mkdir", "nproc", "rm", "sed", "sort", "tail", "xz")
+TOOLS = ("bash", "cat", "dirname", "env", "grep", "mktemp", "nproc", "realpath", "rm", "sed", "sort",
+         "tail", "xz")
 STORED = "tests/data/demo-broken.sqlite.xz"
 FAKES = {
     "dpkg-query": '[[ " $MISSING " == *" $3 "* ]] || echo installed',
@@ -39,8 +40,9 @@ class Run(Case):
         """What it printed. `self.calls` is then a line for each call of a fake."""
         log = self.folder / "log"
         log.write_text("")
-        environment = {"PATH": self.path, "LOG": log, "FAILS": "nothing", "APT_FAILS": "nothing",
-                       "CTEST_STATUS": "0", "TARGETS": "streamscope-view streamscope-inject demo"}
+        environment = {"PATH": self.path, "LOG": log, "TMPDIR": self.folder, "FAILS": "nothing",
+                       "APT_FAILS": "nothing", "CTEST_STATUS": "0",
+                       "TARGETS": "streamscope-view streamscope-inject demo"}
         result = subprocess.run([self.folder / "run", *words], env={**environment, **machine},
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=60)
         self.assertEqual(result.returncode, status, result.stdout)
