@@ -181,7 +181,7 @@ static const Plan *plan_for(Collector *c, Id call, Id op)
 }
 
 /* A call with several operations touches its memory at the last. */
-static void list_steps(Collector *c, const Graph *graph)
+static void list_steps(Collector *c, const Graph *graph, bool has_waits)
 {
     const Trace *trace = c->trace;
     Uses *out = c->out;
@@ -189,7 +189,7 @@ static void list_steps(Collector *c, const Graph *graph)
     misleads_init(&misleads, trace, graph);
     for (Id node = 1; node <= graph->count; node++) {
         Node row = graph->nodes[node];
-        bool is_misled = misleads_visit(&misleads, node);
+        bool is_misled = has_waits && misleads_visit(&misleads, node);
         if (row.kind != NODE_OP && row.kind != NODE_ENTRY)
             continue;
         Id op = row.kind == NODE_OP ? row.id : 0;
@@ -381,7 +381,7 @@ void uses_collect(Uses *uses, Hunt *hunt)
                    .last_plans = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof(Id))};
     ARRAY_PUSH(c.plans, (Plan){0});
     ARRAY_PUSH(uses->uses, (MemoryUse){0});
-    list_steps(&c, hunt->graph);
+    list_steps(&c, hunt->graph, has_waits);
     free(c.last_plans);
     map_free(&c.other_plans);
     map_free(&c.parameters);

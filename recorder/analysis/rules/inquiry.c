@@ -37,9 +37,10 @@ static bool is_main_loop(Headway first, Headway last, Headway all)
             last.work_ns - first.work_ns > all.work_ns / SET_UP_PART);
 }
 
-static void find_loops(Inquiry *inquiry)
+static void follow_threads(Inquiry *inquiry)
 {
     const Trace *trace = inquiry->trace;
+    Id *lasts = memory_zeroed((size_t)trace->threads.count + 1, sizeof *lasts);
     Headway(*ends)[2] = memory_zeroed((size_t)inquiry->spots.count + 1, sizeof *ends), now = {0};
     for (Id i = 0; i < trace->calls.count; i++) {
         Id call = inquiry->model->order.calls[i];
@@ -47,6 +48,11 @@ static void find_loops(Inquiry *inquiry)
         Id id = inquiry->form_spots[trace->calls.rows[call].form];
         if (form->kind == CALL_OTHER && !inquiry->model->order.first_op[call])
             continue;
+        inquiry->previous[call] = lasts[form->thread];
+        if (lasts[form->thread])
+            inquiry->next[lasts[form->thread]] = call;
+        lasts[form->thread] = call;
+
         Spot *spot = &inquiry->spots.rows[id];
         Id stream = issue_stream(&inquiry->model->order, call);
         if (spot->count++ == 0) {
@@ -64,22 +70,6 @@ static void find_loops(Inquiry *inquiry)
     TABLE_EACH (id, inquiry->spots)
         inquiry->spots.rows[id].recurs = is_main_loop(ends[id][0], ends[id][1], now);
     free(ends);
-}
-
-static void follow_threads(Inquiry *inquiry)
-{
-    const Trace *trace = inquiry->trace;
-    Id *lasts = memory_zeroed((size_t)trace->threads.count + 1, sizeof *lasts);
-    for (Id i = 0; i < trace->calls.count; i++) {
-        Id call = inquiry->model->order.calls[i];
-        const CallForm *form = trace_call_form(trace, call);
-        if (form->kind == CALL_OTHER && !inquiry->model->order.first_op[call])
-            continue;
-        inquiry->previous[call] = lasts[form->thread];
-        if (lasts[form->thread])
-            inquiry->next[lasts[form->thread]] = call;
-        lasts[form->thread] = call;
-    }
     free(lasts);
 }
 
@@ -118,7 +108,6 @@ void inquiry_init(Inquiry *inquiry, Plan *plan)
     tables_init(&inquiry->spots, sizeof inquiry->spots);
     number_spots(inquiry);
     follow_threads(inquiry);
-    find_loops(inquiry);
     survey_streams(inquiry);
     homes_find(inquiry);
 }

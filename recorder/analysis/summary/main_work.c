@@ -47,6 +47,8 @@ static Id find_end(const Survey *survey, Id first)
 
 bool survey_main_work(Survey *part, const Survey *whole)
 {
+    if (whole->idle.longest_ns < whole->overview.busy_ns / WORK_PART / PAUSE_PART)
+        return false;
     const Op *rows = whole->trace->ops.rows;
     Id first = find_first(whole), count = find_end(whole, first) - first;
     *part = *whole;
