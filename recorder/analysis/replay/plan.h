@@ -35,7 +35,8 @@ typedef struct {
     int64_t cost_ns; /* a rough measure of the time that it took; the replay knows better */
     int64_t rule_costs_ns[RULE_RACE];
     int64_t worst_ns;
-    Id worst; /* the call that cost most */
+    Id worst;        /* the call that cost most */
+    int64_t last_ns; /* when it last happened */
     Rule rule;
     Confidence confidence;
     const char *doubt; /* a sentence on why it is only possible, if its rule thought it certain */

@@ -14,17 +14,21 @@ enum {
     STRETCH_GAP_NS = 500 * US, /* launch-bound has one instance for each stretch of launches */
 };
 
-/* The span without its long silences, such as the set-up between a warm-up and the real work. */
-static int64_t working_span(const Model *model)
+/* The span without its long silences, such as the set-up between a warm-up and the real work. Gives
+ * in `*set_up_ns` the end of the last one that much of the work follows. */
+static int64_t working_span(const Model *model, int64_t *set_up_ns)
 {
     const Trace *trace = model->trace;
     int64_t span_ns = model->end_ns - model->start_ns, working_ns = span_ns;
     int64_t busy_until_ns = model->start_ns;
+    Id remaining = trace->ops.count;
     for (Id i = 0; i < trace->calls.count; i++) {
         Id call = model->order.calls[i];
         ISSUE_EACH_OP (op, &model->order, call) {
             int64_t idle_ns = trace->calls.rows[call].start_ns - busy_until_ns;
             working_ns -= idle_ns > span_ns / SET_UP_PART ? idle_ns : 0;
+            if (remaining-- > trace->ops.count / SET_UP_PART && idle_ns > span_ns / SET_UP_PART)
+                *set_up_ns = trace->calls.rows[call].start_ns;
             busy_until_ns = MAX(busy_until_ns, trace->ops.rows[op].end_ns);
         }
     }
@@ -33,7 +37,7 @@ static int64_t working_span(const Model *model)
 
 static void add_findings(Trace *trace, Plan *plan)
 {
-    int64_t span_ns = working_span(plan->model);
+    int64_t set_up_ns = 0, span_ns = working_span(plan->model, &set_up_ns);
     ARRAY(SortItem) ranking = {0};
     TABLE_EACH (id, plan->suspects) {
         const Suspect *suspect = &plan->suspects.rows[id];
@@ -48,6 +52,8 @@ static void add_findings(Trace *trace, Plan *plan)
     sort_items(ranking.items, ranking.count);
     for (size_t i = 0; i < ranking.count; i++) {
         Suspect *suspect = &plan->suspects.rows[ranking.items[i].id];
+        int64_t whole_ns =
+            suspect->last_ns < set_up_ns ? plan->model->end_ns - plan->model->start_ns : span_ns;
         suspect->finding =
             TABLE_ADD(trace->results.findings,
                       (Finding){.saving_ns = suspect->saving_ns,
@@ -55,7 +61,7 @@ static void add_findings(Trace *trace, Plan *plan)
                                 .rule = suspect->rule,
                                 .confidence = suspect->confidence,
                                 .count = suspect->count,
-                                .minor = suspect->contribution_ns < span_ns / MINOR_PART,
+                                .minor = suspect->contribution_ns < whole_ns / MINOR_PART,
                                 .site = trace_call_site(trace, suspect->worst),
                                 .api = trace_call_form(trace, suspect->worst)->name});
     }

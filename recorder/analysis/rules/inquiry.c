@@ -158,6 +158,7 @@ void inquiry_accuse(Inquiry *inquiry, Id call, Rule rule, unsigned fixes, int64_
     treatment->suspect = spot->suspect;
     treatment->fixes |= (uint16_t)fixes;
     treatment->instance = true;
+    suspect->last_ns = MAX(suspect->last_ns, inquiry->trace->calls.rows[call].end_ns);
     charge(suspect, call, rule, cost_ns, MAX(cost_ns, 0), confidence);
 }
 
@@ -172,6 +173,7 @@ void inquiry_accuse_program(Inquiry *inquiry, Id call, Rule rule, unsigned fixes
     Treatment *treatment = &plan->treatments[call];
     suspect->count += !(treatment->program_instance & fixes);
     treatment->fixes |= (uint16_t)fixes;
+    suspect->last_ns = MAX(suspect->last_ns, inquiry->trace->calls.rows[call].end_ns);
     treatment->program_instance = (treatment->program_instance | fixes) & 0x7fff;
 
     /* It is reported at its costliest spot, if possible one that has no finding of its own. */

@@ -180,7 +180,8 @@ static void explain_gap(Explainer *explainer, int64_t now_ns, const Op *op)
         idle->short_ns += gap_ns;
     }
     charge_thread(explainer, thread, &now_ns, issued_ns);
-    charge(explainer, USE_LATENCY, &now_ns, MIN(op->start_ns, now_ns + SURVEY_LATENCY_LIMIT_NS));
+    charge(explainer, USE_LATENCY, &now_ns,
+           MIN(op->start_ns, now_ns + survey_latency_limit_ns(trace, op)));
     charge(explainer, USE_UNKNOWN, &now_ns, op->start_ns);
 }
 

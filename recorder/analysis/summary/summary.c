@@ -87,7 +87,8 @@ static void sum_path(const Survey *survey, int64_t *times_ns)
         } else if (piece->op) {
             const Op *op = &trace->ops.rows[piece->op];
             bool is_run = piece->inside_ns > op->end_ns - op->start_ns;
-            int64_t latency_ns = is_run ? lead_ns : MIN(lead_ns, SURVEY_LATENCY_LIMIT_NS);
+            int64_t latency_ns =
+                is_run ? lead_ns : MIN(lead_ns, survey_latency_limit_ns(trace, op));
             times_ns[survey_total(survey, op)->use] += piece->inside_ns;
             times_ns[USE_LATENCY] += latency_ns;
             times_ns[USE_UNKNOWN] += lead_ns - latency_ns;

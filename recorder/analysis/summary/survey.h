@@ -7,8 +7,12 @@
 /* Times that are summed stop here, which is the most that a trace can store. */
 #define SURVEY_SUM_LIMIT_NS (((int64_t)1 << 60) - 1)
 
-/* Launching takes a few microseconds. A longer wait has a cause that the trace does not show. */
-enum { SURVEY_LATENCY_LIMIT_NS = 50000 };
+/* Launching takes a few microseconds, and waking the callback thread a hundred or two. A longer
+ * wait has a cause that the trace does not show. */
+static inline int64_t survey_latency_limit_ns(const Trace *trace, const Op *op)
+{
+    return trace->op_forms.rows[op->form].kind == OP_CALLBACK ? 400000 : 50000;
+}
 
 /* The idle time, by the length of the gaps and by what ended them. */
 typedef struct {
