@@ -17,6 +17,7 @@ enum {
     PROGRESS_FRAME_NS = 60000000,
     LEAST_WIDTH_PX = 480,
     LEAST_HEIGHT_PX = 320,
+    LEAST_SCREEN_PT = 640, /* of height, that scaling leaves */
     MOVE_KEYS = 4,
     FIRST_REPEAT_NS = 160000000,
     REPEAT_NS = 50000000,
@@ -321,13 +322,34 @@ static bool is_driver(const char *name)
     return strcmp(SDL_GetCurrentVideoDriver(), name) == 0;
 }
 
+/* The density that the user chose for an X11 desktop, which SDL does not pass on; or 0. */
+static float chosen_dpi(void)
+{
+    void *library = SDL_LoadObject("libX11.so.6");
+    if (!library)
+        return 0;
+    void *(*open_display)(const char *) = SDL_LoadFunction(library, "XOpenDisplay");
+    char *(*get_default)(void *, const char *, const char *) =
+        SDL_LoadFunction(library, "XGetDefault");
+    int (*close_display)(void *) = SDL_LoadFunction(library, "XCloseDisplay");
+    void *display = open_display && get_default && close_display ? open_display(NULL) : NULL;
+    const char *text = display ? get_default(display, "Xft", "dpi") : NULL;
+    float dpi = text ? strtof(text, NULL) : 0;
+    if (display)
+        close_display(display);
+    SDL_UnloadObject(library);
+    return dpi > 0 ? dpi : 0;
+}
+
 /* X11 leaves scaling to each program. Elsewhere the window's density does it. */
 static float desktop_scale(SDL_Rect screen)
 {
-    float dpi;
-    if (!is_driver("x11") || SDL_GetDisplayDPI(0, NULL, &dpi, NULL) != 0 || dpi < 144)
+    if (!is_driver("x11"))
         return 1;
-    return CLAMP(floorf(MIN(dpi / 96, (float)screen.h / 800) * 4) / 4, 1, SCALE_MOST);
+    float dpi = chosen_dpi();
+    if (dpi == 0 && (SDL_GetDisplayDPI(0, NULL, &dpi, NULL) != 0 || dpi < 144))
+        return 1;
+    return CLAMP(floorf(MIN(dpi / 96, (float)screen.h / LEAST_SCREEN_PT) * 4) / 4, 1, SCALE_MOST);
 }
 
 static bool start_video(const Options *options, Error *err)

@@ -32,6 +32,8 @@ class Desktop:
         # No session bus: the window must not talk to the desktop of whoever runs this.
         self.environment.update(DISPLAY=f":{number}", DBUS_SESSION_BUS_ADDRESS="disabled:",
                                 DBUS_SYSTEM_BUS_ADDRESS="disabled:", XMODIFIERS="@im=none")
+        (folder / "resources").write_text("Xft.dpi: 96\n")
+        self.environment["XENVIRONMENT"] = str(folder / "resources")
 
     def close(self) -> None:
         self.server.terminate()

@@ -5,6 +5,7 @@ import tempfile
 import time
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from desktop import PATIENCE_S, Desktop, Window
 from harness import BUILD, ROOT, STREAMSCOPE, Case, skip_all, sql
@@ -220,6 +221,13 @@ class RealWindow(Case):
             return status.read_text().split("voluntary_ctxt_switches", 1)[1] == before and \
                 "State:\tS" in status.read_text()
         self.eventually(sleeps_through_a_pause)
+
+    def test_it_follows_the_desktops_density(self):
+        resources = self.folder / "resources"
+        resources.write_text("Xft.dpi: 120\n")
+        with mock.patch.dict(self.desktop.environment, XENVIRONMENT=str(resources)):
+            state = self.open(self.demo("fixed"))
+        self.assertEqual(state["window"][2:], [WIDTH * 1.25, HEIGHT * 1.25])
 
     def test_a_bad_file_is_an_error_in_the_window(self):
         damaged = self.folder / "damaged.sqlite"

@@ -210,7 +210,7 @@ static void name_stream(Timeline *timeline, Draft *draft)
                   : stream->kind == STREAM_LEGACY
                       ? "default stream"
                       : keep_printf(&timeline->arena, "stream %u", stream->number);
-    if (stream->name)
+    if (stream->name && !migrates)
         lane->title =
             keep_printf(&timeline->arena, "%s %s", lane->title, trace_text(trace, stream->name));
     lane->subtitle = stream->kind == STREAM_UNKNOWN ? "" : stream_kind_labels[stream->kind];

@@ -12,6 +12,7 @@ typedef enum {
     STYLE_PAGEABLE,
     STYLE_MEMSET,
     STYLE_CALLBACK,
+    STYLE_FAULT,
     STYLE_CALL,
     STYLE_SYNC,
     STYLE_NVTX,

@@ -65,7 +65,8 @@ static void describe_tables(Timeline *timeline)
     tables[ITEM_NONE] = tables[ITEM_OP] = SPAN_TABLE(trace->ops, offsetof(Op, form), op_styles);
     tables[ITEM_CALL] = SPAN_TABLE(trace->calls, offsetof(Call, form), call_styles);
     tables[ITEM_RANGE] = SPAN_TABLE(trace->ranges, offsetof(Range, kind), range_styles);
-    tables[ITEM_FAULT] = SPAN_TABLE(trace->faults, .style = STYLE_SLOWDOWN);
+    tables[ITEM_FAULT] = SPAN_TABLE(trace->faults, .style = STYLE_FAULT);
+    timeline->styles_used |= trace->faults.count ? 1U << STYLE_FAULT : 0;
 }
 
 /* Libraries run many different things through one kernel template, such as cutlass::Kernel or

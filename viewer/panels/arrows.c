@@ -31,19 +31,25 @@ static void draw_shaft(Painter *p, Point from, Point to, Color color)
     canvas_line(&p->canvas, from, to, 1.6F * p->app->scale, color);
 }
 
+/* Returns where the shaft meets it. */
+static Point draw_head(Painter *p, Point from, Point to, Color color)
+{
+    float length = fmaxf(hypotf(to.x - from.x, to.y - from.y), 1);
+    float head = MIN(9 * p->app->scale, length);
+    Point along = {(to.x - from.x) / length * head, (to.y - from.y) / length * head};
+    Point neck = {to.x - along.x, to.y - along.y};
+    canvas_triangle(&p->canvas, to, (Point){neck.x - along.y / 2, neck.y + along.x / 2},
+                    (Point){neck.x + along.y / 2, neck.y - along.x / 2}, color);
+    return neck;
+}
+
 /* Straight to `knee`, which may be `from`, and straight on from there. */
 static void draw_bent_arrow(Painter *p, Point from, Point knee, Point to, Color color)
 {
-    float length = hypotf(to.x - knee.x, to.y - knee.y);
-    if (length < 4)
+    if (hypotf(to.x - knee.x, to.y - knee.y) < 4)
         return;
-    float head = MIN(9 * p->app->scale, length);
-    Point along = {(to.x - knee.x) / length * head, (to.y - knee.y) / length * head};
-    Point neck = {to.x - along.x, to.y - along.y};
     draw_shaft(p, from, knee, color);
-    draw_shaft(p, knee, neck, color);
-    canvas_triangle(&p->canvas, to, (Point){neck.x - along.y / 2, neck.y + along.x / 2},
-                    (Point){neck.x + along.y / 2, neck.y - along.x / 2}, color);
+    draw_shaft(p, knee, draw_head(p, knee, to, color), color);
     int dot = px(p, 3);
     canvas_rounded(&p->canvas, (Rect){(int)from.x - dot, (int)from.y - dot, 2 * dot, 2 * dot}, dot,
                    color);
@@ -81,6 +87,17 @@ static void draw_launch(Painter *p, const Pane *pane, Item call, Item op)
                     point_at(to.x, to_y), p->theme->muted);
 }
 
+/* A head at each end, between the edges that face each other. */
+static void draw_pair(Painter *p, Rect one, Rect other)
+{
+    Rect upper = one.y < other.y ? one : other, lower = one.y < other.y ? other : one;
+    Point a = point_at(CLAMP(lower.x + lower.w / 2, upper.x, rect_right(upper)),
+                       MIN(rect_bottom(upper), lower.y));
+    Point b = point_at(CLAMP((int)a.x, lower.x, rect_right(lower)), lower.y);
+    Color color = p->theme->styles[STYLE_HAZARD];
+    draw_shaft(p, draw_head(p, b, a, color), draw_head(p, a, b, color), color);
+}
+
 static void draw_frame(Painter *p, const Pane *pane, Item item, int thickness_pt, Color color)
 {
     int thickness = px(p, thickness_pt);
@@ -105,13 +122,8 @@ static void draw_selection(Painter *p, const Pane *pane)
     for (size_t i = 0; i < MIN(links->caused_count, LINKS_LIMIT); i++)
         if (links->caused[i].finding)
             draw_wait(p, pane, &links->caused[i]);
-    if (links->partner.kind) {
-        Rect from = item_rect(p, pane, links->partner, 0), to = item_rect(p, pane, item, 0);
-        Point a = point_at(from.x + from.w / 2, from.y + from.h / 2),
-              b = point_at(to.x + to.w / 2, to.y + to.h / 2);
-        draw_arrow(p, a, b, p->theme->styles[STYLE_HAZARD]);
-        draw_arrow(p, b, a, p->theme->styles[STYLE_HAZARD]);
-    }
+    if (links->partner.kind)
+        draw_pair(p, item_rect(p, pane, item, 0), item_rect(p, pane, links->partner, 0));
 }
 
 /* The indices of a track's spans that are in view. */

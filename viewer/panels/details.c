@@ -38,15 +38,24 @@ static void draw_fact(Painter *p, Rect row, const Line *line)
     }
 }
 
-static void draw_code(Painter *p, Rect row, const Line *line)
+/* The marked line wraps, and its neighbours are cut. */
+static void draw_code(Painter *p, Rect *rest, const Line *line)
 {
     const Theme *theme = p->theme;
     bool marked = line->kind == LINE_CODE_MARKED;
-    canvas_fill(&p->canvas, row, color_mix(theme->lanes, theme->accent, marked ? 44 : 0));
-    Rect number = rect_cut_left(&row, px(p, 40));
-    rect_cut_left(&row, px(p, 10));
+    Rect code = *rest, number = rect_cut_left(&code, px(p, 50));
+    number.h = code.h = px(p, LINE_PT);
+    rect_cut_right(&number, px(p, 10));
+    const char *text = line->text + (marked ? strspn(line->text, " \t") : 0);
+    rect_cut_left(
+        &code,
+        MIN((int)(text - line->text) * paint_width(p, FONT_MONO, "          ") / 10, code.w / 3));
+    int height_px = marked ? paint_paragraph_height(p, code.w, FONT_MONO, text) : 0;
+    canvas_fill(&p->canvas, paint_next_line(rest, MAX(height_px, code.h)),
+                color_mix(theme->lanes, theme->accent, marked ? 44 : 0));
     paint_right(p, &number, FONT_MONO, marked ? theme->accent : theme->faint, line->label);
-    paint_left(p, &row, FONT_MONO, marked ? theme->text : theme->muted, line->text);
+    (marked ? paint_paragraph : paint_left)(p, &code, FONT_MONO,
+                                            marked ? theme->text : theme->muted, text);
 }
 
 static void draw_line(Painter *p, Rect *rest, size_t index, bool first)
@@ -73,7 +82,7 @@ static void draw_line(Painter *p, Rect *rest, size_t index, bool first)
         draw_fact(p, paint_next_line(rest, px(p, LINE_PT)), line);
         break;
     default:
-        draw_code(p, paint_next_line(rest, px(p, 18)), line);
+        draw_code(p, rest, line);
     }
 }
 

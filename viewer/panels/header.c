@@ -60,13 +60,18 @@ static void draw_outlook(Painter *p, Rect *rest)
     const Outlook *outlook = &trace->results.outlook.rows[trace->results.outlook.count];
     int64_t span_ns = overview->end_ns - overview->start_ns;
     size_t hazards = 0;
-    while (hazards < timeline->listed.count &&
-           rule_is_hazard(trace->results.findings.rows[timeline->listed.items[hazards]].rule))
-        hazards++;
+    bool any_certain = false;
+    for (; hazards < timeline->listed.count; hazards++) {
+        const Finding *finding = &trace->results.findings.rows[timeline->listed.items[hazards]];
+        if (!rule_is_hazard(finding->rule))
+            break;
+        any_certain |= finding->confidence == CONFIDENCE_CERTAIN;
+    }
     if (hazards)
         say(p, rest, p->theme->styles[STYLE_HAZARD],
-            paint_format(p, " %s hazard%s may give wrong results.", units_count(hazards).text,
-                         names_plural(hazards)));
+            paint_format(
+                p, any_certain ? " %s hazard%s may give wrong results." : " %s possible hazard%s.",
+                units_count(hazards).text, names_plural(hazards)));
     if (hazards == timeline->listed.count ||
         MAX(outlook->saving_ns, outlook->possible_saving_ns) >= span_ns)
         return;

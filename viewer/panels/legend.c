@@ -32,6 +32,7 @@ static const Entry entries[] = {
     {"Copy", BIT(STYLE_COPY), SWATCH_BLOCK, NULL},
     {"Memset", BIT(STYLE_MEMSET), SWATCH_BLOCK, NULL},
     {"Callback", BIT(STYLE_CALLBACK), SWATCH_BLOCK, "A host function, run in a stream's order"},
+    {"Page fault", BIT(STYLE_FAULT), SWATCH_BLOCK, "Managed memory was on the other side"},
     {"Host call", BIT(STYLE_CALL), SWATCH_BLOCK, NULL},
     {"Sync", BIT(STYLE_SYNC), SWATCH_BLOCK, "The host waits or polls"},
 };
