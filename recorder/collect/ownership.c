@@ -27,7 +27,6 @@ static const Pattern modules[] = {
     {"/libunwind.so", {.owner = OWNER_TRACER}},
     {"/libcudart", {.owner = OWNER_RUNTIME}},
     {"/libpython3", {.owner = OWNER_INTERPRETER}},
-    {"/bin/python", {.owner = OWNER_INTERPRETER}},
     {"/libcublas", LIBRARY("cuBLAS")},
     {"/libcudnn", LIBRARY("cuDNN")},
     {"/libcufft", LIBRARY("cuFFT")},
@@ -98,9 +97,13 @@ static Ownership match(const Pattern *rules, size_t count, const char *text,
 
 Ownership ownership_of_module(const char *path)
 {
+    const char *python = strstr(path, "/bin/python");
+    if (python && strchr("23", python[strlen("/bin/python")])) /* or the path ends there */
+        return (Ownership){.owner = OWNER_INTERPRETER};
     Ownership found = match(modules, COUNT_OF(modules), path, contains);
     if (found.owner == OWNER_USER &&
-        (text_starts_with(path, "/usr/lib") || text_starts_with(path, "/lib")) &&
+        (text_starts_with(path, "/usr/lib") || text_starts_with(path, "/lib/") ||
+         text_starts_with(path, "/lib64/")) &&
         contains(path, ".so"))
         found.owner = OWNER_LIBRARY;
     return found;

@@ -172,7 +172,8 @@ TEST(a_stack_without_the_users_code_still_has_a_site)
 
 TEST(the_users_own_names_are_not_taken_for_a_librarys)
 {
-    const char *const programs[] = {"/home/ann/app", "/opt/sim/libsolver.so", "/usr/local/bin/sim"};
+    const char *const programs[] = {"/home/ann/app", "/opt/sim/libsolver.so", "/usr/local/bin/sim",
+                                    "/home/ann/bin/python_bench", "/libs/libsolver.so"};
     for (size_t i = 0; i < COUNT_OF(programs); i++)
         assert_int_equal(ownership_of_module(programs[i]).owner, OWNER_USER);
     assert_int_equal(ownership_of_function("cublas_test", "blas.c").owner, OWNER_USER);
