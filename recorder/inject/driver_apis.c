@@ -263,6 +263,8 @@ const Api driver_apis[] = {
     {IN_STREAM(cuStreamWriteValue32_v2, CALL_STREAM_VALUE, stream)},
     {IN_STREAM(cuStreamWriteValue64_v2, CALL_STREAM_VALUE, stream)},
     {IN_STREAM(cuStreamBatchMemOp_v2, CALL_STREAM_VALUE, stream)},
+    {IN_STREAM(cuWaitExternalSemaphoresAsync, CALL_STREAM_VALUE, stream)},
+    {IN_STREAM(cuSignalExternalSemaphoresAsync, CALL_STREAM_VALUE, stream)},
 
     {"cuMemAlloc_v2", CALL_ALLOC, .leave = blocks_allocated},
     {ASYNC(cuMemAllocAsync, CALL_ALLOC), .leave = blocks_allocated},

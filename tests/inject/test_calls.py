@@ -239,6 +239,10 @@ class Findings(FakeCase):
         self.record("hand_over=2")
         self.assertIn("unrecorded-event", dict(self.hazards()))
 
+    def test_an_external_semaphore_orders_two_streams(self):
+        self.record("hand_over=3")
+        self.assertEqual(self.hazards(), [])
+
     def test_a_buffer_that_is_refilled_too_early(self):
         self.record("refill=0")
         self.assertEqual(list(dict(self.hazards())), ["host-buffer-reused"])

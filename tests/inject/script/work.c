@@ -175,8 +175,8 @@ STEP(kernel_faults)
     DRIVER(cuStreamSynchronize, CUDA_ERROR_ILLEGAL_ADDRESS, NULL);
 }
 
-/* One stream writes what another reads. The reader waits if `number` is 1, or for an event that is
- * never recorded if it is 2. */
+/* One stream writes what another reads. The reader waits for an event if `number` is 1, for one
+ * that is never recorded if it is 2, and for a semaphore if it is 3. */
 STEP(hand_over)
 {
     cudaStream_t writer = script_stream(cudaStreamNonBlocking),
@@ -186,8 +186,13 @@ STEP(hand_over)
     cudaMemcpyAsync(device, in, BYTES, cudaMemcpyHostToDevice, writer);
     if (number == 1)
         cudaEventRecord(written, writer);
-    if (number)
+    if (number == 3) {
+        DRIVER(cuSignalExternalSemaphoresAsync, fake_record_event(written, writer),
+               .stream = writer);
+        DRIVER(cuWaitExternalSemaphoresAsync, fake_wait_event(reader, written), .stream = reader);
+    } else if (number) {
         cudaStreamWaitEvent(reader, written, 0);
+    }
     cudaMemcpyAsync(out, device, BYTES, cudaMemcpyDeviceToHost, reader);
     cudaDeviceSynchronize();
 }
