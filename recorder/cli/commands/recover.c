@@ -4,11 +4,11 @@
 #include "analysis/analysis.h"
 #include "cli/command.h"
 #include "cli/meter.h"
-#include "cli/record/destination.h"
 #include "cli/record/folder.h"
 #include "cli/record/recording.h"
 #include "collect/collector.h"
 #include "store/reader.h"
+#include "store/writer.h"
 
 static const struct option options[] = {
     {"output", required_argument, NULL, 'o'},
@@ -45,10 +45,8 @@ static bool rebuild(const char *spool, const Trace *before, const char *path, bo
         ok = writer_save(&trace, path, overwrite, err);
     }
     meter_stop(&meter);
-    if (ok) {
-        destination_remove_journal(path);
+    if (ok)
         recording_announce(&trace, path);
-    }
     if (ok && before)
         control_close_window(folder.control); /* the program may still be running */
     folder_close(&folder, !(ok && before));

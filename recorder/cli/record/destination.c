@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/output.h"
+#include "store/database.h"
 
 static bool add_variable(Text *path, const char **pattern, Error *err)
 {
@@ -49,17 +50,6 @@ static bool exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-void destination_remove_journal(const char *path)
-{
-    static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        Text side = {0};
-        text_printf(&side, "%s%s", path, suffixes[i]);
-        unlink(side.bytes);
-        text_free(&side);
-    }
-}
-
 bool destination_claim(Destination *destination, Error *err)
 {
     const char *path = destination->path.bytes;
@@ -69,11 +59,11 @@ bool destination_claim(Destination *destination, Error *err)
     if (!output_begin(&output, path, destination->overwrite, err) ||
         !output_end(&output, true, err))
         return false;
-    destination_remove_journal(path);
+    database_remove_side_files(path);
     destination->writer = writer_open(path, true, err);
     if (!destination->writer) {
         unlink(path);
-        destination_remove_journal(path);
+        database_remove_side_files(path);
     }
     return destination->writer != NULL;
 }
@@ -117,7 +107,7 @@ void destination_close(Destination *destination, bool keep)
     writer_close(destination->writer);
     if (destination->writer && !keep) {
         unlink(destination->path.bytes);
-        destination_remove_journal(destination->path.bytes);
+        database_remove_side_files(destination->path.bytes);
     }
     text_free(&destination->path);
     *destination = (Destination){0};

@@ -25,7 +25,4 @@ int64_t destination_size_bytes(const Destination *destination);
 /* Removes the file, if it is ours, unless `keep`. */
 void destination_close(Destination *destination, bool keep);
 
-/* Removes the journal that a killed writer left beside `path`. */
-void destination_remove_journal(const char *path);
-
 #endif
