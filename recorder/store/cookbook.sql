@@ -46,10 +46,9 @@ SELECT f.rule, f.file, f.line, h.pid, h.stream, h.held_ns
 FROM holdups h JOIN findings f ON f.id = h.finding_id ORDER BY f.id, h.held_ns DESC;
 
 -- default-stream: Which lines use the legacy default stream?
-SELECT c.file, c.line, c.name, sum(c.count) AS count
-FROM calls c
-WHERE (c.pid, c.stream) IN (SELECT pid, stream FROM streams WHERE kind = 'legacy')
-  AND c.kind IN ('launch', 'copy', 'memset', 'host-function', 'graph-launch', 'event-record')
+SELECT file, line, name, sum(count) AS count
+FROM calls WHERE stream_kind = 'legacy'
+  AND kind IN ('launch', 'copy', 'memset', 'host-function', 'graph-launch', 'event-record')
 GROUP BY 1, 2, 3 ORDER BY count DESC;
 
 -- pageable: Which lines copy to or from pageable memory?
@@ -60,10 +59,8 @@ WHERE 'pageable' IN (o.src_memory, o.dst_memory)
 GROUP BY 1, 2, 3 ORDER BY host_ns DESC;
 
 -- small-grids: Which kernels have fewer blocks than the GPU has SMs?
-SELECT k.name, k.grid_x * k.grid_y * k.grid_z AS blocks, d.sm_count, count(*) AS count,
-  sum(k.duration_ns) AS total_ns
-FROM kernels k JOIN devices d USING (pid, device)
-WHERE blocks BETWEEN 1 AND d.sm_count - 1
+SELECT name, blocks, sm_count, count(*) AS count, sum(duration_ns) AS total_ns
+FROM kernels WHERE blocks BETWEEN 1 AND sm_count - 1
 GROUP BY 1, 2, 3 ORDER BY total_ns DESC;
 
 -- outliers: Which launches took over twice their kernel's mean?
@@ -91,9 +88,8 @@ SELECT id, name, stream, start_ns, duration_ns FROM ops
 WHERE end_ns > :from AND start_ns < :to ORDER BY start_ns;
 
 -- why: What did this operation wait for?
-SELECT w.cause, w.duration_ns, w.blocker_op_id,
-  (SELECT name FROM ops WHERE id = w.blocker_op_id) AS blocker, w.finding_id
-FROM waits w WHERE w.op_id = :op ORDER BY w.start_ns;
+SELECT cause, duration_ns, blocker_op_id, blocker, finding_id
+FROM waits WHERE op_id = :op ORDER BY start_ns;
 
 -- stack: Which call stack launched this operation?
 SELECT depth, function, file, line, module FROM stacks

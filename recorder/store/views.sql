@@ -102,7 +102,9 @@ CREATE VIEW kernels AS
 SELECT o.id, d.name, d.pid, d.device, d.stream, o.start_ns, o.start_ns + o.duration_ns AS end_ns,
   o.duration_ns, o.call_id, f.grid_x, f.grid_y, f.grid_z, f.block_x, f.block_y, f.block_z,
   f.registers, f.shared_bytes, nullif(f.channel, 0) - 1 AS channel,
-  nullif(f.graph_node, 0) AS graph_node
+  nullif(f.graph_node, 0) AS graph_node, f.grid_x * f.grid_y * f.grid_z AS blocks,
+  (SELECT nullif(g.sm_count, 0) FROM stream_rows s JOIN device_rows g ON g.id = s.device_id
+   WHERE s.id = f.stream_id) AS sm_count
 FROM op_rows o
 CROSS JOIN op_forms f ON f.id = o.form_id
 CROSS JOIN op_form_details d ON d.id = o.form_id
@@ -127,6 +129,7 @@ SELECT f.id, (SELECT text FROM texts WHERE id = f.name_id) AS name,
   (SELECT function FROM sites WHERE id = k.site_id) AS function,
   (SELECT library FROM sites WHERE id = k.site_id) AS library,
   (SELECT number FROM stream_rows WHERE id = f.stream_id) AS stream,
+  (SELECT kind FROM stream_rows WHERE id = f.stream_id) AS stream_kind,
   (SELECT text FROM texts WHERE id = f.result_name_id) AS result_name
 FROM call_forms f LEFT JOIN stack_rows k ON k.id = f.stack_id;
 
@@ -148,7 +151,8 @@ SELECT c.id,
   (SELECT result_name FROM call_form_details WHERE id = c.form_id) AS result_name,
   (SELECT library FROM call_form_details WHERE id = c.form_id) AS library,
   (SELECT flags & 2 != 0 FROM call_forms WHERE id = c.form_id) AS captured,
-  (SELECT stack_id FROM call_forms WHERE id = c.form_id) AS stack_id
+  (SELECT stack_id FROM call_forms WHERE id = c.form_id) AS stack_id,
+  (SELECT stream_kind FROM call_form_details WHERE id = c.form_id) AS stream_kind
 FROM call_rows c;
 
 CREATE VIEW launches AS
@@ -211,7 +215,7 @@ FROM observation_rows o;
 CREATE VIEW waits AS
 SELECT w.op_id, w.call_id, (SELECT name FROM causes WHERE id = w.cause_id) AS cause,
   w.blocker_op_id, w.start_ns, w.start_ns + w.duration_ns AS end_ns, w.finding_id, w.duration_ns,
-  w.blocker_call_id, w.id
+  w.blocker_call_id, w.id, (SELECT name FROM ops WHERE id = w.blocker_op_id) AS blocker
 FROM wait_rows w;
 
 CREATE VIEW all_findings AS

@@ -44,7 +44,7 @@ class Hardship(Case):
                      "ranges", "waits", "findings", "instances", "critical_path", "kernel_summary"):
             rows = sql(self.trace, f"SELECT * FROM {view}")
             self.assertTrue(rows, view)
-            self.assertEqual(sql(copy, f"SELECT * FROM {view}"), rows, view)
+            self.assertEqual([row[:len(rows[0])] for row in sql(copy, f"SELECT * FROM {view}")], rows)
         for options in [], ["--reanalyse"]:
             self.assertCountEqual([f["rule"] for f in self.report(self.trace, *options)["findings"]],
                                   ["default-stream-barrier", "pageable-copy"])

@@ -199,11 +199,18 @@ class Query(Case):
             "SELECT cause, count(op_id), sum(duration_ns) FROM waits GROUP BY cause",
             "SELECT id, kind FROM ops ORDER BY kind, stream DESC LIMIT 3 OFFSET 2000",
             "SELECT kind, count(*) FROM ops WHERE start_ns > 1e30 GROUP BY kind",
+            *(f"SELECT * FROM {view} WHERE end_ns > {start} AND start_ns < {end} + 1e6 ORDER BY id"
+              for view in ("kernels", "copies")),
+            "SELECT count(*), sum(duration_ns) FROM copies",
+            "SELECT blocks, sm_count, channel, count(*) FROM kernels GROUP BY 1, 2, 3",
+            "SELECT direction, max(gb_per_s) FROM copies GROUP BY 1",
+            "SELECT stream_kind, count(*) FROM calls WHERE stream_kind > 'c' GROUP BY 1",
         ]
         for statement in statements:
             self.assertEqual([tuple(row.values()) for row in self.rows(statement)],
                              sql(self.trace, statement), statement)
-        self.assertIn("VIRTUAL TABLE", self.query("EXPLAIN QUERY PLAN " + statements[0]).stdout)
+        for statement in statements[0], statements[5], statements[14]:
+            self.assertIn("VIRTUAL TABLE", self.query("EXPLAIN QUERY PLAN " + statement).stdout)
         self.refusal("SELECT take_row(1, 2)")
         self.change("UPDATE op_rows SET form_id = 99999 WHERE id = 5;"
                     "CREATE TABLE too_long_to_check AS SELECT zeroblob(9000000)")

@@ -12,11 +12,16 @@ static const struct {
     const char *name;
     size_t table;
     size_t form_offset;
-    size_t forms; /* the table of them; 0 where the form is a cause */
+    size_t forms;           /* the table of them; 0 where the form is a cause */
+    const char *row_column; /* that depends on more than the form */
+    bool is_partial;
 } long_views[] = {
-    {"ops", offsetof(Trace, ops), offsetof(Op, form), offsetof(Trace, op_forms)},
-    {"calls", offsetof(Trace, calls), offsetof(Call, form), offsetof(Trace, call_forms)},
-    {"waits", offsetof(Trace, results.waits), offsetof(Wait, cause), 0},
+#define OF_OPS offsetof(Trace, ops), offsetof(Op, form), offsetof(Trace, op_forms)
+    {"ops", OF_OPS, "", false},
+    {"kernels", OF_OPS, "", true},
+    {"copies", OF_OPS, "gb_per_s", true},
+    {"calls", offsetof(Trace, calls), offsetof(Call, form), offsetof(Trace, call_forms), "", false},
+    {"waits", offsetof(Trace, results.waits), offsetof(Wait, cause), 0, "blocker", false},
 };
 
 /* A plan, and the comparisons that give its bounds their values. */
@@ -99,7 +104,8 @@ static int connect_table(sqlite3 *own, void *argument, int count, const char *co
                        shortcut->counts[index],
                        forms ? shortcut->counts[layout_index(forms)] : CAUSE_COUNT,
                        shortcut->db,
-                       .scan = shortcut->scan};
+                       .scan = shortcut->scan,
+                       .is_partial = long_views[which].is_partial};
     Text sql = {0};
     text_printf(&sql, "SELECT * FROM %s", view->name);
     sqlite3_stmt *select = NULL;
@@ -109,6 +115,8 @@ static int connect_table(sqlite3 *own, void *argument, int count, const char *co
     for (int i = 0; i < view->column_count; i++) {
         const char *type = sqlite3_column_decltype(select, i);
         view->columns[i] = describe_column(layout_at(index), sqlite3_column_name(select, i));
+        if (sqlite3_stricmp(view->columns[i].name, long_views[which].row_column) == 0)
+            view->columns[i].from = FROM_ROW;
         text_printf(&sql, "%s%s %s", i ? ", " : "CREATE TABLE x (", view->columns[i].name,
                     type ? type : "");
     }
@@ -182,7 +190,7 @@ static bool has_index_for_order(const LongView *view, const sqlite3_index_info *
 {
     int column = info->nOrderBy ? info->aOrderBy[0].iColumn : -1;
     return column >= 0 && (view->columns[column].from == FROM_ID ||
-                           (strcmp(view->name, "ops") == 0 &&
+                           (view->table == layout_index(offsetof(Trace, ops)) &&
                             strcmp(view->columns[column].name, "start_ns") == 0));
 }
 
@@ -193,11 +201,13 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
     Plan plan = {.walk.used_columns = info->colUsed};
     int sides = plan_bounds(table, info, &plan);
     plan_order(view, info, &plan.walk);
-    bool uses_form = false;
-    for (int i = 0; i < view->column_count; i++)
+    bool uses_form = view->is_partial, uses_row = false;
+    for (int i = 0; i < view->column_count; i++) {
         uses_form |= view->columns[i].from == FROM_FORM && info->colUsed >> i & 1;
+        uses_row |= view->columns[i].from == FROM_ROW && info->colUsed >> i & 1;
+    }
     bool gains = sides == (LIMITS_BELOW | LIMITS_ABOVE) ||
-                 (!has_index_for_order(view, info) &&
+                 (!uses_row && !has_index_for_order(view, info) &&
                   (uses_form ? view->form_count < view->row_count / 4 : sides != 0));
     table->shortcut->unfit |= !gains || view->row_count < ROLLUP_ZONED_ROWS;
     info->idxNum = (int)table->shortcut->plans.count;
@@ -261,8 +271,7 @@ static int is_past_end(sqlite3_vtab_cursor *base)
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
-    walk_column(((Cursor *)base)->walk, column, context);
-    return SQLITE_OK;
+    return walk_column(((Cursor *)base)->walk, column, context) ? SQLITE_OK : SQLITE_CORRUPT;
 }
 
 static int give_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
@@ -310,8 +319,9 @@ Shortcut *shortcut_open(sqlite3 *db)
         sqlite3_create_module(shortcut->own, long_views[i].name, &module, shortcut);
     functions_add(shortcut->own);
     /* Connects the tables, which reads the schema, before statements are inspected. */
-    sqlite3_exec(shortcut->own, "PRAGMA threads = 2; SELECT 1 FROM ops, calls, waits LIMIT 0", NULL,
-                 NULL, NULL);
+    sqlite3_exec(shortcut->own,
+                 "PRAGMA threads = 2; SELECT 1 FROM ops, kernels, copies, calls, waits LIMIT 0",
+                 NULL, NULL, NULL);
     sqlite3_set_authorizer(shortcut->own, inspect, shortcut);
     return shortcut;
 }

@@ -1,4 +1,4 @@
-/* A quicker way to run simple statements on `ops`, `calls` and `waits` when they are long.
+/* A quicker way to run simple statements on `ops`, `calls` and the like when they are long.
  *
  * SQLite can neither find the rows that overlap a span of time nor group rows without sorting
  * them all. So a second connection has these views as virtual tables, which skip blocks by their

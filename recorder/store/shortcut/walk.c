@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "store/rollup/rollup.h"
 
-enum { PREFETCH_ROWS = 12 };
+enum { PREFETCH_ROWS = 12, LEFT_OUT = INT32_MAX };
 
 typedef struct {
     const char *text; /* NULL for an integer or NULL */
@@ -31,9 +31,10 @@ struct Walk {
     int slots[VIEW_COLUMN_LIMIT];
     size_t slot_count;
     ARRAY(Value) values;
-    uint32_t *form_places; /* from 1 */
+    uint32_t *form_places; /* from 1, or LEFT_OUT */
     uint32_t form_count;
     Trace texts;
+    sqlite3_stmt *look_up; /* the column FROM_ROW */
 
     /* One block's matches, or all of them if they must be ordered. */
     ARRAY(char) rows;
@@ -80,20 +81,32 @@ static void find_blocks(Walk *walk)
     free(passed);
 }
 
+static sqlite3_stmt *prepare_lookup(const LongView *view, const char *columns)
+{
+    char *sql = sqlite3_mprintf("SELECT %s FROM %s WHERE id = ?", columns, view->name);
+    sqlite3_stmt *select = NULL;
+    sqlite3_prepare_v2(view->db, sql, -1, &select, NULL);
+    sqlite3_free(sql);
+    return select;
+}
+
 static void prepare_forms(Walk *walk)
 {
     const LongView *view = walk->view;
-    Text sql = {0};
+    Text columns = {0};
     for (int i = 0; i < view->column_count; i++) {
-        if (view->columns[i].from == FROM_FORM && walk->plan.used_columns >> i & 1) {
+        if (!(walk->plan.used_columns >> i & 1))
+            continue;
+        if (view->columns[i].from == FROM_FORM) {
             walk->slots[i] = (int)walk->slot_count++;
-            text_printf(&sql, "%s %s", sql.length ? "," : "SELECT", view->columns[i].name);
+            text_printf(&columns, "%s, ", view->columns[i].name);
+        } else if (view->columns[i].from == FROM_ROW) {
+            walk->look_up = prepare_lookup(view, view->columns[i].name);
         }
     }
-    text_printf(&sql, " FROM %s WHERE id = ?", view->name);
-    if (walk->slot_count)
-        sqlite3_prepare_v2(view->db, sql.bytes, -1, &walk->describe, NULL);
-    text_free(&sql);
+    text_add(&columns, "id");
+    walk->describe = prepare_lookup(view, columns.bytes);
+    text_free(&columns);
     walk->form_places = memory_zeroed((size_t)view->form_count + 1, sizeof *walk->form_places);
     trace_init(&walk->texts);
 }
@@ -112,6 +125,7 @@ void walk_close(Walk *walk)
     if (!walk)
         return;
     sqlite3_finalize(walk->describe);
+    sqlite3_finalize(walk->look_up);
     trace_free(&walk->texts);
     free(walk->blocks.items);
     free(walk->values.items);
@@ -122,11 +136,22 @@ void walk_close(Walk *walk)
     free(walk);
 }
 
-static bool describe_form(Walk *walk, Id id, Error *err)
+static int seek(sqlite3_stmt *select, Id id)
+{
+    sqlite3_reset(select);
+    return select && sqlite3_bind_int64(select, 1, id) == SQLITE_OK ? sqlite3_step(select)
+                                                                    : SQLITE_ERROR;
+}
+
+/* Gives a place to the form of row `id`, which is the first of its form. */
+static bool describe_form(Walk *walk, Id id, uint32_t *place, Error *err)
 {
     sqlite3_stmt *select = walk->describe;
-    if (!select || sqlite3_bind_int64(select, 1, id) || sqlite3_step(select) != SQLITE_ROW)
-        return error_set(err, "row %u of %s cannot be read", id, walk->view->name);
+    int status = walk->slot_count || walk->view->is_partial ? seek(select, id) : SQLITE_ROW;
+    *place = status == SQLITE_ROW ? ++walk->form_count : LEFT_OUT;
+    if (status != SQLITE_ROW)
+        return (status == SQLITE_DONE && walk->view->is_partial) ||
+               error_set(err, "row %u of %s cannot be read", id, walk->view->name);
     for (int i = 0; i < (int)walk->slot_count; i++) {
         Value value = {.type = sqlite3_column_type(select, i)};
         if (value.type == SQLITE_INTEGER) {
@@ -138,7 +163,6 @@ static bool describe_form(Walk *walk, Id id, Error *err)
         }
         ARRAY_PUSH(walk->values, value);
     }
-    sqlite3_reset(select);
     return true;
 }
 
@@ -166,9 +190,10 @@ static bool add_block(Walk *walk, uint32_t block, Error *err)
         if (!is_within_bounds(walk, row))
             continue;
         uint32_t *place = &walk->form_places[*(const Id *)(row + view->form_offset)];
-        if (!*place && walk->slot_count && !describe_form(walk, id, err))
+        if (!*place && !describe_form(walk, id, place, err))
             return false;
-        *place = *place ? *place : ++walk->form_count;
+        if (*place == LEFT_OUT)
+            continue;
         ARRAY_PUSH(walk->matches, (Match){id, *place - 1});
         if (kept != row)
             memcpy(kept, row, walk->row_bytes);
@@ -260,7 +285,7 @@ bool walk_next(Walk *walk, Id *id, Error *err)
     return true;
 }
 
-void walk_column(const Walk *walk, int index, sqlite3_context *context)
+bool walk_column(const Walk *walk, int index, sqlite3_context *context)
 {
     const ViewColumn *column = &walk->view->columns[index];
     const Match *match = &walk->matches.items[walk->current];
@@ -272,6 +297,10 @@ void walk_column(const Walk *walk, int index, sqlite3_context *context)
             sqlite3_result_text(context, value->text, (int)value->integer, SQLITE_TRANSIENT);
         else if (value->type == SQLITE_INTEGER)
             sqlite3_result_int64(context, value->integer);
+    } else if (column->from == FROM_ROW) {
+        if (seek(walk->look_up, match->id) != SQLITE_ROW)
+            return false;
+        sqlite3_result_value(context, sqlite3_column_value(walk->look_up, 0));
     } else if (column->from == FROM_ID) {
         sqlite3_result_int64(context, match->id);
     } else if (column->from == FROM_DURATION) {
@@ -280,4 +309,5 @@ void walk_column(const Walk *walk, int index, sqlite3_context *context)
     } else if (column->from == FROM_TIME || field_value(column, row)) {
         sqlite3_result_int64(context, field_value(column, row));
     }
+    return true;
 }

@@ -7,13 +7,13 @@
 enum { VIEW_COLUMN_LIMIT = 32 };
 
 typedef struct {
-    enum { FROM_FORM, FROM_ID, FROM_TIME, FROM_DURATION, FROM_LINK } from;
-    const Column *field; /* of the table's row, unless it comes from the form or is the id */
+    enum { FROM_FORM, FROM_ID, FROM_TIME, FROM_DURATION, FROM_LINK, FROM_ROW } from;
+    const Column *field; /* of the table's row, for a time, a duration or a link */
     char *name;
 } ViewColumn;
 
-/* A view with a row for each row of a table. Its columns are the table's own, or else depend on
- * the row's form alone. */
+/* A view with a row for each row of a table. Its columns are the table's own, or depend on the
+ * row's form alone; at most one is FROM_ROW, which the ordinary view gives row by row. */
 typedef struct {
     const char *name;
     size_t table; /* for layout_at() */
@@ -22,6 +22,7 @@ typedef struct {
     Id form_count;
     sqlite3 *db;
     Scan *scan;
+    bool is_partial; /* it leaves out the rows of some forms */
     int column_count;
     ViewColumn columns[VIEW_COLUMN_LIMIT];
 } LongView;
@@ -57,7 +58,7 @@ void walk_close(Walk *walk);
 /* Sets `*id` to the next row's, or to 0 past the last. On failure `err` has only the cause. */
 bool walk_next(Walk *walk, Id *id, Error *err);
 
-/* Gives SQLite a used column of the current row. */
-void walk_column(const Walk *walk, int index, sqlite3_context *context);
+/* Gives SQLite a used column of the current row. Returns false if the file is damaged. */
+bool walk_column(const Walk *walk, int index, sqlite3_context *context);
 
 #endif
