@@ -1,10 +1,10 @@
 #include "base/json.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "base/units.h"
 
 static void put_bytes(const Json *json, const char *bytes, size_t length)
 {
@@ -161,11 +161,7 @@ static void put_word(Json *json, const char *key, const char *word)
 
 void json_real(Json *json, const char *key, double value)
 {
-    char text[32];
-    snprintf(text, sizeof text, "%.15g", value);
-    if (strtod(text, NULL) != value)
-        snprintf(text, sizeof text, "%.17g", value);
-    put_word(json, key, isfinite(value) ? text : "null");
+    put_word(json, key, isfinite(value) ? units_exact(value).text : "null");
 }
 
 void json_bool(Json *json, const char *key, bool value)

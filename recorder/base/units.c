@@ -59,6 +59,16 @@ Quantity units_count(uint64_t count)
     return quantity;
 }
 
+Quantity units_exact(double value)
+{
+    Quantity quantity;
+    int precision = 15;
+    do
+        snprintf(quantity.text, sizeof quantity.text, "%.*g", precision, value);
+    while (strtod(quantity.text, NULL) != value && ++precision <= 17);
+    return quantity;
+}
+
 static bool parse(const char *text, const Unit *units, size_t count, double bare, int64_t *out)
 {
     char *rest;

@@ -13,6 +13,7 @@ typedef struct {
 Quantity units_duration(int64_t duration_ns); /* "850 ns", "24.1 ms", "1.50 s" */
 Quantity units_size(uint64_t size_bytes);     /* "16 B", "4.00 MiB" */
 Quantity units_count(uint64_t count);         /* "202,008" */
+Quantity units_exact(double value);           /* "0.1": reads back as the same double */
 
 /* Parses a number and a unit: "250us", "1.5 s", "2min". A bare number counts in `bare_unit_ns`,
  * or is refused if that is 0. Negative and overlarge values are refused. */

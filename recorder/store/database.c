@@ -75,8 +75,8 @@ bool database_is_in_log_mode(sqlite3 *db)
 size_t database_page_bytes(sqlite3 *db)
 {
     enum { PAGE_SIZE_OFFSET = 16 }; /* two bytes, in which 1 stands for 65,536 */
-    return header_byte(db, PAGE_SIZE_OFFSET) << 8 | (header_byte(db, PAGE_SIZE_OFFSET + 1) & 1)
-                                                        << 16;
+    unsigned high = header_byte(db, PAGE_SIZE_OFFSET), low = header_byte(db, PAGE_SIZE_OFFSET + 1);
+    return high << 8 | (low & 1) << 16;
 }
 
 int64_t database_size_bytes(sqlite3 *db)

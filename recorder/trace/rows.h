@@ -110,8 +110,8 @@ typedef struct {
     uint32_t line;
     TextId function;
     TextId library; /* the library that made the call for the user, such as "cuBLAS" */
-    uint32_t
-        line_hash; /* of the line's text, or with no file of the code's address; 0 if unknown */
+    /* Of the line's text or, with no file, of the code's address; 0 if unknown. */
+    uint32_t line_hash;
 } Site;
 
 typedef struct {
@@ -154,8 +154,8 @@ typedef struct {
     Direction direction;
     MemoryKind src_memory;
     MemoryKind dst_memory;
-    uint32_t
-        migration;    /* a copy that unified memory made by itself: no call, a stream of its own */
+    /* A copy that unified memory made by itself: no call, and a stream of its own. */
+    uint32_t migration;
     uint32_t channel; /* 1 + the hardware queue; 0 if unknown. Kernels and copies number apart */
     uint32_t grid[3];
     uint32_t block[3];

@@ -15,6 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 
 from foreign import kineto_steps, nsys_pipeline  # noqa: E402
 from harness import ROOT  # noqa: E402
+from packed_spools import seed_fuzzer as seed_spool  # noqa: E402
 
 BUILD = ROOT / "build-fuzz"
 
@@ -43,7 +44,8 @@ def seed_analysis(corpus: Path) -> None:
         (corpus / f"seed-{shape}").write_bytes(bytes([shape]).ljust(100, b"\0"))
 
 
-SEEDS = {"analysis": seed_analysis, "trace": seed_trace, "nsys": seed_nsys, "kineto": seed_kineto}
+SEEDS = {"analysis": seed_analysis, "trace": seed_trace, "nsys": seed_nsys, "kineto": seed_kineto,
+         "spool": seed_spool}
 
 
 def fuzz(target: str, seconds: int) -> bool:

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -72,16 +71,10 @@ static void add_integer(Text *text, int64_t value)
 
 void cells_add_exact(Text *text, QueryValue number)
 {
-    if (number.type == QUERY_INTEGER) {
+    if (number.type == QUERY_INTEGER)
         add_integer(text, number.integer);
-        return;
-    }
-    char digits[32];
-    int precision = 15;
-    do
-        snprintf(digits, sizeof digits, "%.*g", precision, number.real);
-    while (strtod(digits, NULL) != number.real && ++precision <= 17);
-    text_add(text, digits);
+    else
+        text_add(text, units_exact(number.real).text);
 }
 
 void cells_add_readable(Text *text, QueryValue number, Unit unit)

@@ -1,9 +1,9 @@
 /* An array with an object for each row. */
+#include <string.h>
+
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/query/printers.h"
-
-#include <string.h>
 
 /* Readers of JSON keep one member of a name, so a repeated `id` becomes `id:1`, as in SQLite. */
 static Text *distinct_keys(const Query *query)

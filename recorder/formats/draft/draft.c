@@ -46,6 +46,11 @@ Id draft_find_process(const Draft *draft, uint32_t pid)
     return (Id)map_get(&draft->processes, pid);
 }
 
+Id draft_find_device(const Draft *draft, Id process, uint32_t ordinal)
+{
+    return (Id)map_get(&draft->devices, map_pair(process, ordinal));
+}
+
 Id draft_find_thread(const Draft *draft, Id process, int64_t tid)
 {
     return (Id)map_get(&draft->threads, key_in_process(process, (uint64_t)tid));
@@ -64,9 +69,9 @@ Id draft_process(Draft *draft, uint32_t pid)
                          TABLE_ADD(draft->trace->processes, (Process){.pid = pid}));
 }
 
-Id draft_device(Draft *draft, Id process, uint32_t ordinal)
+static Id draft_device(Draft *draft, Id process, uint32_t ordinal)
 {
-    Id id = (Id)map_get(&draft->devices, map_pair(process, ordinal));
+    Id id = draft_find_device(draft, process, ordinal);
     if (id)
         return id;
     Device device = {.process = process, .ordinal = ordinal, .gpu = ordinal};

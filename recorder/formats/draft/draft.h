@@ -57,13 +57,13 @@ void draft_free(Draft *draft);
 
 /* Each finds a row, or adds it. */
 Id draft_process(Draft *draft, uint32_t pid);
-Id draft_device(Draft *draft, Id process, uint32_t ordinal);
 Id draft_thread(Draft *draft, Id process, int64_t tid);
 Id draft_stream(Draft *draft, Id process, uint32_t ordinal, uint32_t context, uint32_t number);
 uint32_t draft_event(Draft *draft, Id process, uint32_t number);
 
 /* These only find, and give 0 for what has not been added. */
 Id draft_find_process(const Draft *draft, uint32_t pid);
+Id draft_find_device(const Draft *draft, Id process, uint32_t ordinal);
 Id draft_find_thread(const Draft *draft, Id process, int64_t tid);
 Id draft_find_stream(const Draft *draft, Id process, uint32_t context, uint32_t number);
 

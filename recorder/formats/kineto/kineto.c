@@ -285,7 +285,7 @@ static void describe_process(Kineto *kineto)
     }
     for (size_t i = 0; i < kineto->gpus.count; i++) {
         const Device *gpu = &kineto->gpus.items[i];
-        Id device = (Id)map_get(&kineto->draft.devices, map_pair(PROCESS, gpu->ordinal));
+        Id device = draft_find_device(&kineto->draft, PROCESS, gpu->ordinal);
         if (device)
             trace->devices.rows[device] = *gpu;
     }

@@ -77,7 +77,7 @@ static void take_device(Nsys *nsys, sqlite3_value **row)
 {
     enum { PID, ORDINAL, GPU };
     Id process = draft_find_process(&nsys->draft, value_u32(row[PID]));
-    Id device = (Id)map_get(&nsys->draft.devices, map_pair(process, value_u32(row[ORDINAL])));
+    Id device = draft_find_device(&nsys->draft, process, value_u32(row[ORDINAL]));
     if (!value_is_null(row[GPU]))
         describe_device(nsys, device, map_get(&nsys->gpus, value_u32(row[GPU])));
 }
