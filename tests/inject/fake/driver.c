@@ -146,7 +146,11 @@ CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureSta
     return CUDA_SUCCESS;
 }
 
-#if CUDA_VERSION >= 12040
+#if CUDA_VERSION < 12040 /* the driver is newer than these headers */
+CUresult cuFuncGetParamInfo(CUfunction, size_t, size_t *, size_t *);
+CUresult cuKernelGetParamInfo(CUkernel, size_t, size_t *, size_t *);
+#endif
+
 /* The runtime's handles are kernels, and not functions. */
 CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
                             size_t *paramSize)
@@ -166,7 +170,6 @@ CUresult cuKernelGetParamInfo(CUkernel kernel, size_t paramIndex, size_t *paramO
     *paramSize = sizes[paramIndex];
     return *paramSize ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
-#endif
 
 CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
 {
