@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 
@@ -37,6 +38,7 @@ class Case:
     limit_s: float = float("inf")
     limit_mb: float = float("inf")
     shapes: str = SHAPES
+    needs: str = "bin/streamscope"  # in the build, which may lack CUDA or SDL2
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Result:
     missed: list[str]
 
 
+RECORDING: dict[str, Any] = {"shapes": "launches", "needs": "lib/streamscope/libstreamscope-inject.so"}
 CASES = [
     *(Case(f"report-{form}", f"report {{trace}} --format {form}", limit_s=0.1)
       for form in ("text", "json", "warnings")),
@@ -69,9 +72,9 @@ CASES = [
       for form in ("json", "json.gz", "sqlite")),
     Case("import-nsys", "import {nsys} -o {out}.sqlite"),
     Case("import-kineto", "import {kineto} -o {out}.sqlite"),
-    Case("record", "record -o {out}.sqlite -- {spooler} {ops}", shapes="launches"),
-    Case("recover", "recover {spool} -o {out}.sqlite", shapes="launches"),
-    Case("view-png", "view {trace} --png {out}.png"),
+    Case("record", "record -o {out}.sqlite -- {spooler} {ops}", **RECORDING),
+    Case("recover", "recover {spool} -o {out}.sqlite", **RECORDING),
+    Case("view-png", "view {trace} --png {out}.png", needs="bin/streamscope-view"),
 ]
 
 # The same work as an Nsight Systems export, from the trace that is attached as `t`.
@@ -215,7 +218,7 @@ def main() -> int:
     options = parser.parse_args()
     cases = [case for case in CASES
              if any(fnmatch.fnmatch(case.name, pattern) for pattern in options.cases.split(","))
-             and (case.name != "view-png" or (BUILD / "bin/streamscope-view").exists())]
+             and (BUILD / case.needs).exists()]
     if not cases or not shutil.which("time"):
         parser.error("needs GNU time, and cases from: " + " ".join(case.name for case in CASES))
 
