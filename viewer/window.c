@@ -36,6 +36,7 @@ typedef struct {
     int64_t repeat_ns[MOVE_KEYS]; /* when each key that is held down acts again; 0 if it is up */
     SDL_Cursor *cursors[SDL_NUM_SYSTEM_CURSORS];
     const Timeline *titled;
+    bool roaming; /* at the last frame, and through every event since */
 } Window;
 
 static void name_key(char *name, size_t size_bytes, SDL_Keysym key)
@@ -188,8 +189,11 @@ static bool take_events(Window *window)
                    : SDL_WaitEventTimeout(&event, view_is_moving(&app->view) ? GLIDE_FRAME_MS
                                                                              : JOB_POLL_MS);
     /* A click is judged by what is on screen, so a frame follows each one. */
-    for (bool more = any; more; more = event.type != SDL_MOUSEBUTTONDOWN && SDL_PollEvent(&event))
+    for (bool more = any; more; more = event.type != SDL_MOUSEBUTTONDOWN && SDL_PollEvent(&event)) {
         handle(window, &event);
+        window->roaming &=
+            (event.type == SDL_MOUSEMOTION || event.type == SDL_MOUSEWHEEL) && app_is_roaming(app);
+    }
     return any;
 }
 
@@ -251,6 +255,7 @@ static SDL_Surface *fit_surface(Window *window, Error *err)
     float density = MAX(roundf(4 * (float)surface->w / (float)width) / 4, 1);
     app->scale *= density / window->density;
     window->density = density;
+    window->roaming &= app->width_px == surface->w && app->height_px == surface->h;
     app->width_px = surface->w;
     app->height_px = surface->h;
     return surface;
@@ -266,7 +271,16 @@ static void present(Window *window, Painter *painter, SDL_Surface *surface)
     if (!target)
         memory_exhausted();
     painter->canvas = (Canvas){target->pixels, target->w, target->h, .pitch = target->pitch / 4};
-    screen_draw(painter, window->app, &window->app->drawn);
+    App *app = window->app;
+    Rect part = app->layout.timeline;
+    if (direct && window->roaming && app_is_roaming(app)) {
+        screen_redraw_timeline(painter);
+        SDL_UpdateWindowSurfaceRects(window->window, &(SDL_Rect){part.x, part.y, part.w, part.h},
+                                     1);
+        return;
+    }
+    screen_draw(painter, app, &app->drawn);
+    window->roaming = app_is_roaming(app);
     if (!direct) {
         SDL_BlitSurface(target, NULL, surface, NULL);
         SDL_FreeSurface(target);
@@ -297,6 +311,7 @@ static bool run_frames(Window *window, const Options *options, Painter *painter,
             app_update(app, elapsed_ns > PROGRESS_FRAME_NS ? GLIDE_FRAME_MS * 2000000 : elapsed_ns);
         if (!applied && app_timeline(app) && !app_is_busy(app)) {
             applied = stirred = true;
+            window->roaming = false;
             if (!options_apply(options, app, err))
                 return false;
             app_update(app, 0);

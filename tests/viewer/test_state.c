@@ -535,6 +535,31 @@ TEST(any_input_on_any_shape_keeps_the_view_sound)
     }
 }
 
+TEST(drawing_the_timeline_alone_gives_the_whole_frame)
+{
+    static uint32_t partial[COUNT_OF(pixels)];
+    Trace trace;
+    uint64_t seed = 1;
+    synthetic_generate(&trace, SHAPE_MIXED, 2000, 1);
+    show(&trace);
+    press("N");
+    Rect plot = app.layout.plot;
+    for (int i = 0; i < 30; i++) {
+        input_move(&app, plot.x + (int)random_below(&seed, (uint64_t)plot.w),
+                   i % 3 ? plot.y + (int)random_below(&seed, (uint64_t)plot.h)
+                         : rect_bottom(plot) - 1);
+        input_wheel(&app, 0, (float)random_below(&seed, 7) - 3, i % 5 == 0);
+        app_settle(&app);
+        assert_true(app_is_roaming(&app));
+        screen_redraw_timeline(&painter);
+        size_t hotspots = app.drawn.hotspots.count;
+        memcpy(partial, pixels, sizeof pixels);
+        frame();
+        assert_int_equal(memcmp(partial, pixels, sizeof pixels), 0);
+        assert_int_equal(hotspots, app.drawn.hotspots.count);
+    }
+}
+
 static void scramble_id(uint64_t *seed, Id *id, Id count)
 {
     if (random_below(seed, 6) == 0)
@@ -624,6 +649,7 @@ int main(void)
         cmocka_unit_test(a_field_edits_whole_characters),
         cmocka_unit_test(a_dropped_file_replaces_or_joins_and_a_bad_one_loses_nothing),
         cmocka_unit_test(each_key_has_one_command_and_the_manual_lists_it),
+        cmocka_unit_test(drawing_the_timeline_alone_gives_the_whole_frame),
         cmocka_unit_test(a_trace_of_nonsense_can_be_explored),
         cmocka_unit_test(any_input_on_any_shape_keeps_the_view_sound),
     };

@@ -67,7 +67,7 @@ static void draw_entry(Painter *p, Rect *rest, const Entry *entry, uint32_t styl
                         entry->swatch);
     rect_cut_left(rest, px(p, 6));
     paint_left(p, rest, FONT_SMALL, p->theme->muted, entry->label);
-    whole.w -= rest->w;
+    whole = rect_inset((Rect){whole.x, whole.y, whole.w - rest->w, whole.h}, 0, px(p, 4));
     paint_hotspot(p, (Hotspot){whole, .tip = entry->tip});
     rect_cut_left(rest, px(p, 14));
 }

@@ -7,6 +7,10 @@
 /* Paints the whole canvas, and leaves in `drawn` what can be clicked. */
 void screen_draw(Painter *p, const App *app, Drawn *drawn);
 
+/* Paints `layout.timeline` alone, over the last frame. Since then only the view, the lanes and the
+ * pointer may have moved, and all within the plot. */
+void screen_redraw_timeline(Painter *p);
+
 /* Each draws in its part of the layout. These need a timeline. */
 void header_draw(Painter *p);
 void findings_draw(Painter *p);

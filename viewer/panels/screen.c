@@ -21,24 +21,47 @@ static void draw_panes(Painter *p)
     }
 }
 
-static void draw_borders(Painter *p)
+static void draw_timeline(Painter *p)
 {
     Layout layout = p->app->layout;
+    const Theme *theme = p->theme;
+    draw_within(p, layout.minimap, theme->panel, minimap_draw);
+    draw_within(p, layout.ruler, theme->panel, ruler_draw);
+    draw_within(p, layout.markers, theme->panel, markers_draw);
+    draw_within(p, layout.panes, theme->lanes, draw_panes);
+    draw_within(p, layout.legend, theme->panel, legend_draw);
+    canvas_fill(&p->canvas, rect_cut_top(&layout.panes, px(p, 1)), theme->border);
+    canvas_fill(&p->canvas, rect_cut_top(&layout.legend, px(p, 1)), theme->border);
+    ruler_draw_range(p);
+    tooltip_draw(p);
+}
+
+static void draw_panels(Painter *p)
+{
+    Layout layout = p->app->layout;
+    const Theme *theme = p->theme;
+    draw_within(p, layout.header, theme->panel, header_draw);
+    draw_within(p, layout.sidebar, theme->panel, findings_draw);
+    draw_within(p, layout.bottom, theme->panel, p->app->sql_open ? sql_draw : details_draw);
     if (!rect_is_empty(layout.bottom))
         paint_hotspot(
             p, (Hotspot){{layout.bottom.x, layout.bottom.y - px(p, 3), layout.bottom.w, px(p, 7)},
                          .kind = HOT_SPLITTER});
-    Rect lines[] = {rect_cut_bottom(&layout.header, px(p, 1)),
-                    rect_cut_right(&layout.sidebar, px(p, 1)),
-                    rect_cut_top(&layout.panes, px(p, 1)), rect_cut_top(&layout.legend, px(p, 1)),
-                    rect_cut_top(&layout.bottom, px(p, 1))};
-    for (size_t i = 0; i < COUNT_OF(lines); i++)
-        canvas_fill(&p->canvas, lines[i], p->theme->border);
+    canvas_fill(&p->canvas, rect_cut_bottom(&layout.header, px(p, 1)), theme->border);
+    canvas_fill(&p->canvas, rect_cut_right(&layout.sidebar, px(p, 1)), theme->border);
+    canvas_fill(&p->canvas, rect_cut_top(&layout.bottom, px(p, 1)), theme->border);
+    p->drawn->panel_spots = p->drawn->hotspots.count;
+}
+
+void screen_redraw_timeline(Painter *p)
+{
+    p->canvas.clip = p->app->layout.timeline;
+    p->drawn->hotspots.count = p->drawn->panel_spots;
+    draw_timeline(p);
 }
 
 void screen_draw(Painter *p, const App *app, Drawn *drawn)
 {
-    const Layout *layout = &app->layout;
     const Theme *theme = app->light ? &theme_light : &theme_dark;
     p->app = app;
     p->theme = theme;
@@ -47,17 +70,8 @@ void screen_draw(Painter *p, const App *app, Drawn *drawn)
     drawn->hotspots.count = 0;
     fonts_set_scale(p->fonts, app->scale);
     if (app_timeline(app)) {
-        draw_within(p, layout->header, theme->panel, header_draw);
-        draw_within(p, layout->sidebar, theme->panel, findings_draw);
-        draw_within(p, layout->minimap, theme->panel, minimap_draw);
-        draw_within(p, layout->ruler, theme->panel, ruler_draw);
-        draw_within(p, layout->markers, theme->panel, markers_draw);
-        draw_within(p, layout->panes, theme->lanes, draw_panes);
-        draw_within(p, layout->legend, theme->panel, legend_draw);
-        draw_within(p, layout->bottom, theme->panel, app->sql_open ? sql_draw : details_draw);
-        draw_borders(p);
-        ruler_draw_range(p);
-        tooltip_draw(p);
+        draw_panels(p);
+        draw_timeline(p);
     } else {
         canvas_fill(&p->canvas, p->canvas.clip, theme->lanes);
     }

@@ -76,15 +76,21 @@ void tooltip_draw(Painter *p)
         return;
     const char *body = text_string(&p->text);
     int pad = px(p, 10), title_px = *title ? px(p, LINE_PT) : 0;
+    /* Over the plot it stays within the timeline, which is drawn again by itself. */
+    Rect room = rect_contains(app->layout.plot, app->pointer.x, app->pointer.y)
+                    ? app->layout.timeline
+                    : p->canvas.clip;
+    Rect old = canvas_clip(&p->canvas, room);
     int width_px = MAX(paint_width(p, FONT_BOLD, title), paint_width(p, FONT_TEXT, body));
-    width_px = MIN(width_px, px(p, 400));
+    width_px = MIN(width_px, MIN(px(p, 400), room.w - 3 * pad));
     Rect box = {app->pointer.x + px(p, 14), app->pointer.y + px(p, 20), width_px + 2 * pad,
                 title_px + paint_paragraph_height(p, width_px, FONT_TEXT, body) + pad};
-    box.x = CLAMP(box.x, 0, app->width_px - box.w - px(p, 4));
-    if (rect_bottom(box) > app->height_px)
-        box.y = app->pointer.y - box.h - px(p, 8);
+    box.x = CLAMP(box.x, room.x, rect_right(room) - box.w - px(p, 4));
+    if (rect_bottom(box) > rect_bottom(room))
+        box.y = MAX(app->pointer.y - box.h - px(p, 8), room.y);
     paint_popup(p, box);
     Rect rest = rect_inset(box, pad, pad / 2), line = paint_next_line(&rest, title_px);
     paint_left(p, &line, FONT_BOLD, p->theme->text, title);
     paint_paragraph(p, &rest, FONT_TEXT, p->theme->muted, body);
+    p->canvas.clip = old;
 }

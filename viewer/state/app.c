@@ -47,12 +47,25 @@ bool app_update(App *app, int64_t elapsed_ns)
     return changed;
 }
 
-bool app_is_busy(const App *app)
+static bool has_jobs(const App *app)
 {
     for (JobId job = 0; job < JOB_COUNT; job++)
         if (job_is_busy(&app->jobs[job]))
             return true;
-    return view_is_moving(&app->view);
+    return false;
+}
+
+bool app_is_busy(const App *app)
+{
+    return has_jobs(app) || view_is_moving(&app->view);
+}
+
+bool app_is_roaming(const App *app)
+{
+    const Pointer *pointer = &app->pointer;
+    return app_timeline(app) && rect_contains(app->layout.plot, pointer->x, pointer->y) &&
+           pointer->drag <= DRAG_PAN && !has_jobs(app) && !app->help_open && !app->notice.length &&
+           !*app->failure.message;
 }
 
 void app_settle(App *app)

@@ -57,6 +57,7 @@ typedef struct {
 typedef struct {
     Rect header;
     Rect sidebar;
+    Rect timeline; /* from the minimap to the legend */
     Rect minimap;
     Rect ruler;
     Rect markers; /* a row for each of the first findings */
@@ -94,6 +95,7 @@ typedef struct {
 /* What drawing learnt, for the input that follows. */
 typedef struct {
     ARRAY(Hotspot) hotspots; /* later ones are on top */
+    size_t panel_spots;      /* how many of the first lie around the timeline */
     int content_px[SCROLL_COUNT];
     int room_px[SCROLL_COUNT];
 } Drawn;
@@ -197,6 +199,10 @@ bool app_update(App *app, int64_t elapsed_ns);
 
 /* Whether it will change without further input. */
 bool app_is_busy(const App *app);
+
+/* Whether the pointer is roaming the plot with nothing else going on. From one such state to the
+ * next, motion, the wheel and the keys that move the view change nothing around the timeline. */
+bool app_is_roaming(const App *app);
 
 /* Waits until it is not busy. */
 void app_settle(App *app);

@@ -201,6 +201,7 @@ void layout_update(App *app)
     layout->header = rect_cut_top(&rest, app_px(app, HEADER_PT));
     layout->sidebar = rect_cut_left(&rest, sidebar_width(app));
     layout->bottom = rect_cut_bottom(&rest, bottom_height(app, rest.h));
+    layout->timeline = rest;
     layout->legend = rect_cut_bottom(&rest, app_px(app, LEGEND_PT));
     layout->minimap = rect_cut_top(&rest, app_px(app, MINIMAP_PT));
     layout->plot = rest;
