@@ -183,6 +183,19 @@ TEST(one_unrecorded_event_among_several_is_reported_if_a_race_follows)
     script_expect("unrecorded-event certain 9 0;race certain 10 3;", "");
 }
 
+TEST(tiles_read_by_their_width_show_a_wrong_pitch_if_they_would_fill_the_matrix)
+{
+    for (uint64_t count = 3; count <= 4; count++) {
+        script_begin();
+        script.line = 9;
+        for (uint64_t tile = 0; tile < count; tile++)
+            script_copy_rows(LOOSE_A, script_rows(DEVICE + tile * 1024, 64, 16, 64),
+                             script_rows(PINNED + tile * 64, 64, 16, 64));
+        script_expect(count == 4 ? "pitch-mismatch possible 9 0;" : "",
+                      count == 4 ? "pitch of 256" : "");
+    }
+}
+
 TEST(a_library_may_wait_on_an_event_that_it_never_records)
 {
     script_begin();
@@ -306,6 +319,8 @@ int main(void)
         cmocka_unit_test(one_tile_of_an_uploaded_matrix_has_its_pitch_but_a_transpose_need_not),
         cmocka_unit_test(a_wait_is_reported_only_if_its_event_is_never_recorded),
         cmocka_unit_test(one_unrecorded_event_among_several_is_reported_if_a_race_follows),
+        cmocka_unit_test(
+            tiles_read_by_their_width_show_a_wrong_pitch_if_they_would_fill_the_matrix),
         cmocka_unit_test(a_library_may_wait_on_an_event_that_it_never_records),
         cmocka_unit_test(a_refill_needs_a_wait_even_if_the_upload_happened_to_finish),
         cmocka_unit_test(a_change_after_a_wait_or_by_queued_work_is_silent),

@@ -517,6 +517,58 @@ TEST(a_kernel_that_follows_all_streams_and_hides_its_memory_is_a_join)
     assert_silent();
 }
 
+static void loading_a_function(bool broken)
+{
+    rehearsal_begin(2, STREAM_NON_BLOCKING);
+    work(0);
+    if (broken)
+        rehearsal.drained_ns[lane_stream(1)] = rehearsal.drained_ns[lane_stream(0)];
+    int64_t start_ns = rehearsal.now_ns;
+    rehearse_kernel(GUILTY, lane_stream(1), KERNEL_NS, lane_memory(1), 0);
+    if (broken)
+        TABLE_ADD(trace->ranges,
+                  (Range){start_ns, start_ns + 1000, RANGE_MODULE_LOAD, .thread = 1});
+}
+
+TEST(a_first_launch_may_return_at_once_and_still_wait_for_the_device)
+{
+    const Finding *finding =
+        expect_only(loading_a_function, RULE_IMPLICIT_SYNC, CONFIDENCE_CERTAIN);
+    assert_says(finding->message, "whole device. That held up stream 14");
+}
+
+static void copying_both_ways(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        Id stream = broken ? SKETCH_LEGACY : lane_stream(lane);
+        rehearse_copy(GUILTY, stream, !broken, DIRECTION_UPLOAD, MEMORY_PINNED, lane_memory(lane),
+                      MIB);
+        work(lane);
+        rehearse_copy(SECOND, stream, !broken, DIRECTION_DOWNLOAD, MEMORY_PINNED, lane_memory(lane),
+                      MIB);
+    }
+}
+
+TEST(a_blocking_upload_and_download_pay_off_together)
+{
+    int64_t saving_ns = rehearse_both(copying_both_ways);
+    assert_int_equal(slowdown(0)->rule, RULE_BLOCKING_COPY);
+    assert_int_equal(slowdown(1)->rule, RULE_BLOCKING_COPY);
+    assert_near(trace->results.outlook.rows[1].possible_saving_ns, saving_ns, 2);
+}
+
+TEST(a_full_block_on_every_sm_leaves_nothing_to_gain)
+{
+    clearing(true);
+    TABLE_EACH (form, trace->op_forms) {
+        trace->op_forms.rows[form].grid[0] = trace->devices.rows[1].sm_count;
+        trace->op_forms.rows[form].block[0] = 1024;
+    }
+    rehearsal_end();
+    assert_silent();
+}
+
 static void reporting(bool broken)
 {
     rehearsal_begin(2, STREAM_NON_BLOCKING);
@@ -727,6 +779,9 @@ int main(void)
         cmocka_unit_test(a_first_launch_loads_its_module_behind_other_streams),
         cmocka_unit_test(a_device_sync_may_wait_for_too_much),
         cmocka_unit_test(a_convergence_loop_has_no_certain_saving),
+        cmocka_unit_test(a_first_launch_may_return_at_once_and_still_wait_for_the_device),
+        cmocka_unit_test(a_blocking_upload_and_download_pay_off_together),
+        cmocka_unit_test(a_full_block_on_every_sm_leaves_nothing_to_gain),
         cmocka_unit_test(values_read_into_one_place_can_stay_on_the_device),
         cmocka_unit_test(a_default_stream_that_serves_one_other_stream_is_one_chain),
         cmocka_unit_test(a_device_sync_narrows_every_time_and_to_the_stream_that_downloads),

@@ -3,7 +3,7 @@
 #include "analysis/hazards/hunt.h"
 
 /* Results have the same numbers in the runtime and the driver. */
-enum { RESULT_SHUTTING_DOWN = 4 };
+enum { RESULT_INVALID_VALUE = 1, RESULT_SHUTTING_DOWN = 4 };
 
 static const struct {
     uint32_t result;
@@ -122,7 +122,11 @@ static void describe(Hunt *hunt, Id call, const CallForm *form)
                  "Run the program under compute-sanitizer to find the kernel that faults.");
         return;
     }
-    if (!blame_arguments(hunt, call, form))
+    /* CUDA 13 gives this for a launch's shape, where CUDA 12 gave a result of its own. */
+    if (form->kind == CALL_LAUNCH && form->result == RESULT_INVALID_VALUE)
+        text_add(message, ": most likely its grid or block is empty or too large, or its shared "
+                          "memory too large");
+    else if (!blame_arguments(hunt, call, form))
         blame_result(hunt, form->result);
     text_add(message, ".");
     text_add(&hunt->fix, form->kind == CALL_LAUNCH ? "Check cudaGetLastError() after the launch."

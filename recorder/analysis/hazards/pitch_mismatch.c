@@ -214,13 +214,17 @@ static uint64_t count_tiles(const Checker *c, const Side *side, uint64_t limit)
     return count;
 }
 
-/* Reading overlapping windows can be meant, unless they go to column tiles. */
+/* Reading overlapping windows can be meant, unless they go to column tiles, or would fill their
+ * allocation exactly if they lay side by side. */
 static bool is_tiled_copy(const Checker *c, const Side *side)
 {
     const CallForm *form = trace_call_form(c->trace, side->call);
     const Access *target = &c->trace->accesses.rows[form->first_access + form->access_count - 1];
+    bool would_fill = side->block && side->start == side->block->start &&
+                      count_tiles(c, side, TILE_LIMIT) * (side->end - side->start) ==
+                          side->block->end - side->block->start;
     return form->kind == CALL_COPY &&
-           (side->access == target || target->pitch_bytes > target->width_bytes);
+           (side->access == target || target->pitch_bytes > target->width_bytes || would_fill);
 }
 
 static bool check_tiles(Checker *c, const Side *side)

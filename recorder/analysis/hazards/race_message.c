@@ -42,7 +42,7 @@ static void say_shared_memory(Hunt *hunt, const RaceSide *first, const RaceSide 
         return;
     }
     if (use_is_kernels(first->use) && use_is_kernels(second->use))
-        text_add(&hunt->message, "memory from ");
+        text_add(&hunt->message, "at ");
     else if (!footprint_is_plain(&one) || !footprint_is_plain(&other))
         text_add(&hunt->message, "rows within ");
     hunt_say_memory(hunt, start, end, hunt->trace->calls.rows[first->call].start_ns);

@@ -155,6 +155,14 @@ static bool blame_channel(Sweep *s, Id op, int64_t ready_ns, int64_t begin_ns)
     return false;
 }
 
+static bool blame_load(Sweep *s, Id op)
+{
+    Id fence = (Id)map_get(&s->model->load_fences, op);
+    if (fence)
+        blame(s, op, CAUSE_IMPLICIT_SYNC, fence);
+    return fence != 0;
+}
+
 /* For traces that lack hardware queues or the streams of event waits. */
 static void blame_by_time(Sweep *s, Id op, int64_t ready_ns, int64_t begin_ns)
 {
@@ -192,12 +200,13 @@ static void explain_delay(Sweep *s, Id op, int64_t begin_ns)
                                                                : CAUSE_HOST_TO_HOST_COPY,
               0);
     else if (!(!had_room && demand->pool && blame_pool(s, op, ready_ns, begin_ns)) &&
-             !blame_channel(s, op, ready_ns, begin_ns) &&
+             !blame_load(s, op) && !blame_channel(s, op, ready_ns, begin_ns) &&
              !(had_room && blame_pool(s, op, ready_ns, begin_ns)))
         blame_by_time(s, op, ready_ns, begin_ns);
     OpTiming *timing = &s->model->ops[op];
     timing->tied = timing->holder &&
                    (had_room || timing->delay_cause == CAUSE_SHARED_QUEUE ||
+                    timing->delay_cause == CAUSE_IMPLICIT_SYNC ||
                     timing->delay_cause == CAUSE_EVENT || timing->delay_cause == CAUSE_GRAPH);
     s->model->outside_edges |= timing->tied;
 }

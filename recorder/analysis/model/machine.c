@@ -3,6 +3,9 @@
 enum {
     WARP_THREADS = 32,
     RESIDENT_KERNEL_LIMIT = 128,
+    /* This many threads keep an SM busy, although it has room for more. On an H200, overlapping
+     * such kernels gained 1% if they did arithmetic, and 25% if they streamed memory. */
+    SATURATING_THREADS = 1024,
     /* Smaller memsets and device copies take no longer than their launch. */
     BULK_BYTES = 4 << 20,
 };
@@ -25,7 +28,7 @@ static double limit_blocks(double blocks, uint32_t supply, uint32_t common_suppl
     return supply && need > 0 ? MIN(blocks, (double)(uint32_t)(supply / need)) : blocks;
 }
 
-/* The part of the GPU that a kernel's blocks occupy if all are resident at once. */
+/* The part of the GPU that a kernel's blocks keep busy if all are resident at once. */
 static float kernel_share(const Device *device, const OpForm *form)
 {
     uint32_t warps = (uint32_t)(MIN(volume(form->block), 1024) + WARP_THREADS - 1) / WARP_THREADS;
@@ -36,7 +39,8 @@ static float kernel_share(const Device *device, const OpForm *form)
                           threads * form->registers);
     blocks = limit_blocks(blocks, device->shared_bytes_per_sm, 0, form->shared_bytes);
     double sms = device->sm_count ? device->sm_count : common_device.sm_count;
-    double share = volume(form->grid) / (MAX(blocks, 1) * sms);
+    blocks = MIN(MAX(blocks, 1), SATURATING_THREADS / threads);
+    double share = volume(form->grid) / (blocks * sms);
     return (float)MIN(MAX(share, 1.0 / RESIDENT_KERNEL_LIMIT), 1);
 }
 

@@ -115,5 +115,6 @@ void model_free(Model *model)
     free(model->ops);
     free(model->calls);
     map_free(&model->barriers);
+    map_free(&model->load_fences);
     map_free(&model->tracing);
 }

@@ -72,7 +72,10 @@ typedef struct {
     CallTiming *calls;
     Latencies usual;
     Map barriers; /* from an operation to the legacy call, with no operation, that it waited at */
-    Map tracing;  /* from a call to the time that the tracer took in it or just before it */
+    /* From an operation that started as its context drained, after a launch that loaded code and
+     * returned, to the pair of that call and the last operation to drain. */
+    Map load_fences;
+    Map tracing; /* from a call to the time that the tracer took in it or just before it */
     bool *blocking_is_set; /* by process: it ran with CUDA_LAUNCH_BLOCKING on */
     bool launch_blocking;  /* in some process */
     bool outside_edges;    /* some wait is for an operation that the graph does not tie it to */
@@ -106,6 +109,12 @@ static inline Id model_barrier_call(const Model *model, Id op)
     Id entry = (Id)map_get(&model->barriers, op);
     bool own = trace->streams.rows[trace_op_form(trace, op)->stream].kind == STREAM_LEGACY;
     return entry ? entry : trace->ops.rows[own ? op : model->ops[op].blocker].call;
+}
+
+/* For an operation that CAUSE_IMPLICIT_SYNC delayed: the launch that loaded code. */
+static inline Id model_loading_call(const Model *model, Id op)
+{
+    return (Id)(map_get(&model->load_fences, op) >> 32);
 }
 
 /* The form of the first operation that `call` made; all zero if it made none. */

@@ -11,6 +11,7 @@ enum {
     /* A thread that makes no call for this long may be waiting for another. */
     PAUSE_NS = 50 * US,
     WAKE_LIMIT_NS = 100 * US,
+    FENCE_RELEASE_NS = 50 * US,
     /* Launch blocking is inferred from this many launches of kernels that outlast a launch. */
     BLOCKING_EVIDENCE = 8,
     LONG_KERNEL_NS = 20 * US,
@@ -22,7 +23,9 @@ enum {
 };
 
 typedef struct {
-    int64_t busy_until_ns; /* the end of all that has been queued so far */
+    int64_t busy_until_ns;  /* the end of all that has been queued so far */
+    Id last_op;             /* that ends then */
+    Id loading_call, fence; /* the last call to load code with work pending, and `last_op` then */
     Id issued;
     Id milestones[2]; /* the last two of every DEEP_QUEUE-th operation */
 } Backlog;
@@ -265,6 +268,23 @@ static void find_wait(Wirer *w, Id call, const CallForm *form, Id stream, Id rec
     model->calls[call].queue_full |= finds_queue_full(w, call, backlog);
 }
 
+/* A launch that loads one function of a module returns at once, but what follows it on the GPU
+ * may wait for all that came before. */
+static void note_fence(Wirer *w, Id call, Id op, Backlog *backlog)
+{
+    const Op *rows = w->trace->ops.rows;
+    int64_t returned_ns = w->trace->calls.rows[call].end_ns;
+    if (w->model->calls[call].loads && backlog->busy_until_ns > returned_ns &&
+        rows[backlog->fence].end_ns != backlog->busy_until_ns) {
+        backlog->loading_call = call;
+        backlog->fence = backlog->last_op;
+    }
+    int64_t fence_ns = rows[backlog->fence].end_ns;
+    if (fence_ns > returned_ns && rows[op].start_ns >= fence_ns &&
+        rows[op].start_ns < fence_ns + FENCE_RELEASE_NS)
+        map_put(&w->model->load_fences, op, map_pair(backlog->loading_call, backlog->fence));
+}
+
 static void note_work(Wirer *w, Id call)
 {
     ISSUE_EACH_OP (op, &w->model->order, call) {
@@ -272,6 +292,8 @@ static void note_work(Wirer *w, Id call)
         int64_t end_ns = w->trace->ops.rows[op].end_ns;
         Backlog *backlog = &w->contexts[w->model->order.contexts[stream]];
         w->streams_busy_until_ns[stream] = MAX(w->streams_busy_until_ns[stream], end_ns);
+        note_fence(w, call, op, backlog);
+        backlog->last_op = end_ns > backlog->busy_until_ns ? op : backlog->last_op;
         backlog->busy_until_ns = MAX(backlog->busy_until_ns, end_ns);
         if (++backlog->issued % DEEP_QUEUE == 0) {
             backlog->milestones[1] = backlog->milestones[0];

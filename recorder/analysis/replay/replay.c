@@ -287,7 +287,10 @@ static inline void run_op(Replay *r, Id node, Id op)
     int64_t ready_ns = ready_time(r, node, op, fixes);
     const Demand *demand = &r->model->machine.demands[row->form];
     bool staged = demand->staged && !(fixes & (FIX_PIN | FIX_UNBLOCK));
-    if (timing->tied && !(fixes & FIX_OWN_QUEUE)) {
+    bool untied =
+        fixes & FIX_OWN_QUEUE || (timing->delay_cause == CAUSE_IMPLICIT_SYNC &&
+                                  fixes_of(r, model_loading_call(r->model, op)) & FIX_UNBLOCK);
+    if (timing->tied && !untied) {
         Id obstacle = outside_obstacle(r, node, timing->holder);
         if (obstacle && must_wait(r, node, obstacle))
             return;

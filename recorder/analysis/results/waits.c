@@ -39,6 +39,8 @@ Id waits_delay_finding(const Plan *plan, Id op)
     Cause cause = plan->model->ops[op].delay_cause;
     if (cause == CAUSE_SHARED_QUEUE)
         return finding_of_rule(plan, RULE_SHARED_QUEUE);
+    if (cause == CAUSE_IMPLICIT_SYNC)
+        return finding_of_call(plan, model_loading_call(plan->model, op), FIX_UNBLOCK);
     if (cause == CAUSE_CALLBACK_QUEUE)
         return finding_of_call(plan, (Id)map_get(&plan->slow_callbacks, op), FIX_OFFLOAD);
     if (cause == CAUSE_PAGEABLE_COPY || cause == CAUSE_HOST_TO_HOST_COPY)

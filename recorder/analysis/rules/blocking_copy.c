@@ -27,10 +27,12 @@ static bool has_independent_work(const Inquiry *inquiry, Id call)
         return false;
     if (model_work(model, call)->direction != DIRECTION_DOWNLOAD)
         return inquiry_has_two_chains(inquiry, stream);
-    Home home = inquiry->homes ? inquiry->homes[call] : (Home){0};
-    bool downloads_next = model_work(model, next)->direction == DIRECTION_DOWNLOAD;
-    return !downloads_next && model_stream(model, next) != stream &&
-           inquiry_goes_elsewhere(inquiry, call, home.stream);
+    Id home = inquiry->homes ? inquiry->homes[call].stream : 0,
+       next_home = model_stream(model, next);
+    if (next_home == stream && inquiry->homes)
+        next_home = inquiry->homes[next].stream;
+    return model_work(model, next)->direction != DIRECTION_DOWNLOAD && next_home &&
+           next_home != stream && next_home != home && inquiry_goes_elsewhere(inquiry, call, home);
 }
 
 static void find(Inquiry *inquiry)

@@ -59,15 +59,27 @@ static void drop_with_allocations(Inquiry *inquiry)
             inquiry_accuse(inquiry, call, RULE_IMPLICIT_SYNC, FIX_DROP,
                            inquiry_call_ns(inquiry, call), CONFIDENCE_CERTAIN);
         Id allocation = (Id)map_get(&allocations, block_key(inquiry, call));
-        if (allocation && spot->recurs && inquiry_is_treated(inquiry, call) &&
-            inquiry_spot(inquiry, allocation)->recurs)
+        /* One allocation has to stay, and one before the span is as good as moved already. */
+        if (trace->calls.rows[allocation].end_ns > inquiry->model->start_ns && spot->recurs &&
+            inquiry_is_treated(inquiry, call) && inquiry_spot(inquiry, allocation)->recurs)
             inquiry_include(inquiry, call, allocation, FIX_DROP);
     }
     map_free(&allocations);
 }
 
+/* Here the GPU waits, and the host does not. */
+static void find_fences(Inquiry *inquiry)
+{
+    const Model *model = inquiry->model;
+    for (Id op = 1; model->load_fences.count && op <= inquiry->trace->ops.count; op++)
+        if (model->ops[op].delay_cause == CAUSE_IMPLICIT_SYNC)
+            inquiry_accuse(inquiry, model_loading_call(model, op), RULE_IMPLICIT_SYNC, FIX_UNBLOCK,
+                           (int64_t)model->ops[op].delay_ns, CONFIDENCE_CERTAIN);
+}
+
 static void find(Inquiry *inquiry)
 {
+    find_fences(inquiry);
     bool found = false;
     TABLE_EACH (call, inquiry->trace->calls) {
         const CallTiming *timing = &inquiry->model->calls[call];
@@ -89,12 +101,13 @@ static void describe(const Account *account, Text *message, Text *fix)
 {
     Quantity blocked = units_duration(account->blocked_ns);
     if (!releases(account->form)) {
-        text_printf(message,
-                    "%s %s a module while other streams ran. Loading waits for the whole "
-                    "device, and blocked the host for %s.",
-                    account->form->kind == CALL_LAUNCH ? "This kernel's first launch"
-                                                       : account->api,
-                    account->unsure ? "probably loaded" : "loaded", blocked.text);
+        text_printf(
+            message, "%s %s code while other streams ran. Loading waits for the whole device",
+            account->form->kind == CALL_LAUNCH ? "This kernel's first launch" : account->api,
+            account->unsure ? "probably loaded" : "loaded");
+        if (account->plan->model->wiring[account->suspect->worst].wait)
+            text_printf(message, ", and blocked the host for %s", blocked.text);
+        text_add(message, ".");
         text_add(fix,
                  account->framework || *account->library
                      ? "Run this once as a warm-up before other streams start, or set "

@@ -327,15 +327,18 @@ static Limit decide(Judge *judge)
 }
 
 /* What limits a program with costly mistakes shows only once they are fixed. */
-static void defer_to_findings(Judge *judge, int64_t span_ns)
+static void defer_to_findings(Judge *judge, size_t kept_bytes)
 {
     const Results *results = &judge->survey->trace->results;
     int64_t saving_ns = results->outlook.rows[results->outlook.count].saving_ns;
-    if (saving_ns < span_ns / 4 || saving_ns <= 0)
+    if (saving_ns <= judge->span_ns / 4 || saving_ns > judge->span_ns)
         return;
-    text_clear(&judge->verdict);
-    text_printf(&judge->verdict, "Stream mistakes limit it: they cost %s of %s.",
-                units_duration(saving_ns).text, units_duration(span_ns).text);
+    Text verdict = {0};
+    text_printf(&verdict, "%.*sStream mistakes limit it: they cost %s of %s.", (int)kept_bytes,
+                text_string(&judge->verdict), units_duration(saving_ns).text,
+                units_duration(judge->span_ns).text);
+    text_free(&judge->verdict);
+    judge->verdict = verdict;
     judge->advice = "the fixes that the findings give, and then record again.";
 }
 
@@ -355,10 +358,11 @@ void survey_judge_limit(Survey *survey)
                     "%s (--range %" PRId64 "us:%" PRId64 "us). ",
                     units_duration(judge.span_ns).text, judged->start_ns / 1000,
                     judged->end_ns / 1000 + 1);
+    size_t preface_bytes = judge.verdict.length;
     weigh(&judge);
     overview->limit = decide(&judge);
     if (overview->limit != LIMIT_MIGRATION)
-        defer_to_findings(&judge, overview->end_ns - overview->start_ns);
+        defer_to_findings(&judge, preface_bytes);
     overview->verdict = trace_intern_text(survey->trace, text_string(&judge.verdict));
     overview->advice = trace_intern_text(survey->trace, judge.advice);
     text_free(&judge.verdict);
