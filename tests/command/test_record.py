@@ -266,11 +266,13 @@ class Room(Case):
     def test_recording_stops_before_a_disk_is_full(self):
         small = self.folder / "small"
         small.mkdir()
-        for disk, words in (self.spools, "spool's disk"), (small, "trace's disk"):
-            self.command(
-                "record", "-o", small / "trace.sqlite", "-f", SPOOLER, 3, "sh", "-c",
-                'head -c 15M /dev/zero >"$0/filler"; exec "$1" wait', disk, SPOOLER,
-                before=self.on_small_disk(disk, "20m"))
+        # Once the trace has rows, `record` has measured the room that there was at the start.
+        fill = ('until "$2" query "$3" "SELECT id FROM ops" 2>/dev/null | grep -qw 3; do :; done;'
+                ' head -c 16M /dev/zero >"$0/filler"; exec "$1" wait')
+        for disk, trace, words in [(self.spools, self.trace, "spool's disk"),
+                                   (small, small / "trace.sqlite", "trace's disk")]:
+            self.record("-o", trace, then=["sh", "-c", fill, disk, SPOOLER, self.program, trace],
+                        before=self.on_small_disk(disk, "20m"))
             self.assertRegex(self.errors, f"{words}.* was nearly full.*the program ran on")
 
 
