@@ -1,5 +1,5 @@
 """Spools that real GPUs left (an H100 and an H200), through the collector and the analysis. Their
-programs are gone, so calls have no lines."""
+programs are gone, so only calls from Python have lines."""
 import unittest
 
 import packed_spools
@@ -7,9 +7,11 @@ from recordings import RecordCase
 
 # Kernels; copies and their bytes; memsets and theirs; callbacks. Then the findings.
 EXPECTED = {
+    "annotated": (63, 0, 0, 0, 0, 0, set()),
     "callback-chain-broken": (14, 2, 256, 2, 256, 12, {"callback-data"}),
     "demo-broken-cupti-12": (36, 68, 134222336, 36, 4608, 0,
                              {"default-stream-barrier", "pageable-copy"}),
+    "forms": (0, 22, 60672, 7, 24576, 2, {"failed-call"}),
     "graph": (20, 5, 20480, 0, 0, 5, set()),
     "managed-flag-broken": (81, 2, 16512, 1, 128, 0, {"managed-thrash"}),
     "memset-threads-race": (20, 20, 2560, 20, 2560, 0, {"race"}),
@@ -18,6 +20,7 @@ EXPECTED = {
     "safe-ordering-stream-query": (5, 9, 459008, 2, 256, 0, set()),
     "staging-broken": (16, 52, 3146240, 4, 512, 0, {"host-to-host-copy"}),
     "tiles-broken": (2, 4, 1024000, 0, 0, 0, {"pitch-mismatch"}),
+    "torch-streams": (220, 40, 40 * 4 << 20, 0, 0, 0, set()),
 }
 TOTALS = """SELECT sum(kind = 'kernel'), sum(kind = 'copy'), total(bytes * (kind = 'copy')),
   sum(kind = 'memset'), total(bytes * (kind = 'memset')), sum(kind = 'callback')
@@ -58,6 +61,19 @@ class Replay(RecordCase):
                       " AND a.start_ns < b.end_ns AND b.start_ns < a.end_ns"
                       " WHERE a.direction = 'host'"), [])
         self.assertEqual(self.value("SELECT count(*) FROM copies WHERE direction = 'host'"), 24)
+
+    def test_ranges_own_their_work_and_streams_have_names(self):
+        self.replay("annotated")
+        self.assertCountEqual(self.rows("SELECT name, ops FROM ranges WHERE kind = 'nvtx'"),
+                              [("outer", 12), ("inner", 8), ("started", 16)])
+        self.assertIn(("données",), self.rows("SELECT name FROM streams"))
+
+    def test_pytorchs_work_has_the_scripts_lines(self):
+        self.replay("torch-streams")
+        self.assertEqual(self.rows("SELECT file, line, count(*) FROM ops JOIN calls"
+                                   " ON calls.id = call_id GROUP BY 1, 2"),
+                         [("./torch_streams.py", line, count)
+                          for line, count in ((16, 20), (19, 20), (22, 200), (27, 20))])
 
     def test_no_spool_holds_a_machines_paths(self):
         for name in packed_spools.names():
