@@ -6,7 +6,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import BUILD, Case
+from harness import BUILD
+from recordings import FakeCase
 
 INJECTED = "lib/streamscope/libstreamscope-inject.so"
 
@@ -17,7 +18,7 @@ def run(*command, **options):
     return result.stdout
 
 
-class Install(Case):
+class Install(FakeCase):
     def check_prefix(self, prefix):
         trace, link = self.folder / "trace.sqlite", self.folder / "link"
         run(BUILD / "tests/bin/synthesize", trace)
@@ -37,6 +38,10 @@ class Install(Case):
             subprocess.run([link, "record", "-o", self.folder / "none.sqlite", "--", "sh", "-c",
                             'printf %s "$CUDA_INJECTION64_PATH" > "$0"', seen], capture_output=True)
             self.assertEqual(Path(seen.read_text()).resolve(), (prefix / INJECTED).resolve(strict=True))
+            self.program = link
+            self.record("barrier")
+            self.assertEqual(self.value("SELECT min(line) > 0 FROM findings"
+                                        " WHERE rule = 'default-stream-barrier'"), 1)
 
     def package(self, generator, pattern):
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", self.folder)
