@@ -15,9 +15,9 @@ enum {
 };
 
 #ifdef __aarch64__
-enum { REGISTER_FP = 29, REGISTER_SP = 31 };
+enum { REGISTER_SP = 31 };
 #else
-enum { REGISTER_FP = 6, REGISTER_SP = 7 };
+enum { REGISTER_SP = 7 };
 #endif
 
 /* The object at the callback's pointer: a variable, or a member or element of one. */
@@ -52,9 +52,9 @@ static uint64_t size_of(Dwarf_Die *type)
 
 static uint64_t register_value(const Search *search, unsigned number)
 {
-    return number == REGISTER_SP   ? search->data->owner.sp
-           : number == REGISTER_FP ? search->data->owner.fp
-                                   : 0;
+    return number == REGISTER_SP         ? search->data->owner.sp
+           : number == STACK_FP_REGISTER ? search->data->owner.fp
+                                         : 0;
 }
 
 /* The address that a location attribute gives at the search's pc, or 0 if it is not on the stack.

@@ -16,5 +16,11 @@ target_include_directories(streamscope-inject SYSTEM PRIVATE
   ${CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(streamscope-inject PRIVATE BUILD_TOOLKIT="${toolkit}")
 target_link_libraries(streamscope-inject PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# A call passes through a dozen small functions in as many files.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_ipo LANGUAGES C)
+if(has_ipo AND NOT STREAMSCOPE_SANITIZE)
+  set_target_properties(streamscope-inject PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
 # Our thread and the driver's callbacks outlive any dlclose.
 target_link_options(streamscope-inject PRIVATE LINKER:-z,nodelete LINKER:-z,now)

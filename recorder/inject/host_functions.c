@@ -87,7 +87,7 @@ static HostFunction *wrap(Thread *thread, uint64_t address, void *data)
         stacks_declare_modules(thread, &host->shown_address, 1);
     if (!captured && callback_data_on_stack(pending->host_data)) {
         StackFrame frames[SPOOL_NATIVE_FRAME_LIMIT];
-        size_t count = stacks_walk(frames, SPOOL_NATIVE_FRAME_LIMIT);
+        size_t count = stacks_walk(NULL, frames, SPOOL_NATIVE_FRAME_LIMIT);
         host->watch = callback_data_watch(host->shown_address, pending->host_data, frames, count);
     }
     return pending->wrapper = host;

@@ -13,17 +13,13 @@
 #include "inject/python.h"
 #include "inject/vendor.h"
 
-#ifdef __aarch64__
-enum { REGISTER_FP = 29 };
-#else
-enum { REGISTER_FP = 6 };
-#endif
-
 /* A new stack is slow to unwind and to define; past this the trace says that we took the time. */
 enum { NOTED_DELAY_NS = 20000 };
 
 /* Enough to name a library or the user's extension. The rest is the framework's dispatcher. */
 enum { FRAMES_UNDER_PYTHON = 24 };
+
+enum { OWN_FRAME_LIMIT = 4 }; /* between stacks_capture() and the unwinder */
 
 /* glibc's is over ten times slower than libunwind's, and is left for machines without that. */
 static int (*unwind)(void **addresses, int limit) = backtrace;
@@ -129,7 +125,7 @@ void stacks_declare_modules(Thread *thread, const uint64_t *addresses, size_t co
     dl_iterate_phdr(visit_module, &(ModuleSearch){thread, addresses, count});
 }
 
-static void define(Thread *thread, const SpoolStack *stack, void *const *native,
+static void define(Thread *thread, const SpoolStack *stack, const uint64_t *native,
                    const PythonFrame *python)
 {
     uint64_t words[SPOOL_NATIVE_FRAME_LIMIT + SPOOL_PYTHON_FRAME_LIMIT * sizeof(SpoolPlace) / 8];
@@ -144,36 +140,10 @@ static void define(Thread *thread, const SpoolStack *stack, void *const *native,
         memcpy(words + count, &keys, sizeof keys);
     }
     spool_write(&thread->lane, SPOOL_STACK, stack, sizeof *stack, words, count * sizeof *words);
-
-    SpoolRange delay = {
-        .start_ns = thread->pending.call.start_ns, .end_ns = spool_now_ns(), .kind = RANGE_TRACING};
-    if (delay.end_ns - delay.start_ns > NOTED_DELAY_NS) {
-        delay.name = thread_text(thread, 0, "new call stack");
-        spool_write(&thread->lane, SPOOL_RANGE, &delay, sizeof delay, NULL, 0);
-    }
-}
-
-uint64_t stacks_capture(Thread *thread, bool through_runtime)
-{
-    void *native[SPOOL_NATIVE_FRAME_LIMIT];
-    PythonFrame python[SPOOL_PYTHON_FRAME_LIMIT];
-    size_t python_count = python_capture(python, SPOOL_PYTHON_FRAME_LIMIT);
-    int native_count =
-        unwind(native, python_count ? FRAMES_UNDER_PYTHON : SPOOL_NATIVE_FRAME_LIMIT);
-    SpoolStack stack = {
-        .native_count = (uint16_t)(native_count > 0 ? native_count : 0),
-        .python_count = (uint16_t)python_count,
-        .through_runtime = through_runtime,
-    };
-    stack.key = hash_bytes(native, stack.native_count * sizeof *native);
-    if (python_count)
-        stack.key = stack.key * 31 + hash_bytes(python, python_count * sizeof *python);
-    if (thread_lacks(thread, stack.key))
-        define(thread, &stack, native, python);
-    return stack.key;
 }
 
 typedef struct {
+    uintptr_t base;
     StackFrame *frames;
     size_t count;
     size_t limit;
@@ -183,17 +153,84 @@ static int take_frame(void *context, void *argument)
 {
     enum { GO_ON = 0, END_OF_STACK = 5 }; /* of _Unwind_Reason_Code */
     Walk *walk = argument;
-    if (walk->count == walk->limit || !gcc.pc(context))
+    if (!gcc.pc(context))
         return END_OF_STACK;
-    walk->frames[walk->count++] =
-        (StackFrame){gcc.pc(context), gcc.sp(context), gcc.get_register(context, REGISTER_FP)};
-    return GO_ON;
+    if (gcc.sp(context) > walk->base)
+        walk->frames[walk->count++] = (StackFrame){gcc.pc(context), gcc.sp(context),
+                                                   gcc.get_register(context, STACK_FP_REGISTER)};
+    return walk->count == walk->limit ? END_OF_STACK : GO_ON;
 }
 
-size_t stacks_walk(StackFrame *frames, size_t limit)
+size_t stacks_walk(const void *base, StackFrame *frames, size_t limit)
 {
-    Walk walk = {frames, 0, limit};
-    if (gcc.walk)
+    Walk walk = {(uintptr_t)base, frames, 0, limit};
+    if (gcc.walk && limit)
         gcc.walk(take_frame, &walk);
     return walk.count;
+}
+
+static void note_delay(Thread *thread)
+{
+    SpoolRange delay = {
+        .start_ns = thread->pending.call.start_ns, .end_ns = spool_now_ns(), .kind = RANGE_TRACING};
+    if (delay.end_ns - delay.start_ns > NOTED_DELAY_NS) {
+        delay.name = thread_text(thread, 0, "new call stack");
+        spool_write(&thread->lane, SPOOL_RANGE, &delay, sizeof delay, NULL, 0);
+    }
+}
+
+/* The return addresses from `innermost` on, as a shortcut gives them. */
+static size_t unwind_from(const void *innermost, size_t limit, uint64_t *addresses)
+{
+    void *found[SPOOL_NATIVE_FRAME_LIMIT + OWN_FRAME_LIMIT];
+    int found_count = unwind(found, (int)limit + OWN_FRAME_LIMIT), at = 0;
+    while (at < found_count && found[at] != innermost)
+        at++;
+    size_t count = 0;
+    while (at < found_count && count < limit)
+        addresses[count++] = (uintptr_t)found[at++];
+    return count;
+}
+
+/* Walks no further than the unwinder, which checks what it reads, has been. */
+static void learn(Thread *thread, const void *base, size_t limit, const uint64_t *addresses,
+                  size_t count)
+{
+    StackFrame frames[SPOOL_NATIVE_FRAME_LIMIT];
+    bool agree = stacks_walk(base, frames, count) == count;
+    for (size_t i = 0; agree && i < count; i++)
+        agree = frames[i].pc == addresses[i];
+    if (agree)
+        shortcuts_learn(&thread->shortcuts, base, limit, frames, count);
+}
+
+/* It needs a frame of its own, to start from. */
+__attribute__((noinline)) uint64_t stacks_capture(Thread *thread, bool through_runtime)
+{
+    uint64_t native[SPOOL_NATIVE_FRAME_LIMIT];
+    PythonFrame python[SPOOL_PYTHON_FRAME_LIMIT];
+    size_t python_count = python_capture(python, SPOOL_PYTHON_FRAME_LIMIT);
+    size_t limit = python_count ? FRAMES_UNDER_PYTHON : SPOOL_NATIVE_FRAME_LIMIT;
+    const void *base = __builtin_frame_address(0);
+    size_t known_count = shortcuts_follow(&thread->shortcuts, base, limit, native);
+    size_t count =
+        known_count ? known_count : unwind_from(__builtin_return_address(0), limit, native);
+    SpoolStack stack = {
+        .key = hash_bytes(native, count * sizeof *native),
+        .native_count = (uint16_t)count,
+        .python_count = (uint16_t)python_count,
+        .through_runtime = through_runtime,
+    };
+    if (python_count)
+        stack.key = stack.key * 31 + hash_bytes(python, python_count * sizeof *python);
+
+    /* Most stacks that come twice come often. */
+    if (thread_lacks(thread, stack.key))
+        define(thread, &stack, native, python);
+    else if (!known_count && shortcuts_may_learn(&thread->shortcuts))
+        learn(thread, base, limit, native, count);
+    else
+        return stack.key;
+    note_delay(thread);
+    return stack.key;
 }

@@ -10,8 +10,8 @@ void stacks_init(void);
 /* Returns the key of the calling thread's stack, which is defined if it is new. */
 uint64_t stacks_capture(Thread *thread, bool through_runtime);
 
-/* The calling thread's frames with their registers, innermost first. Far slower. */
-size_t stacks_walk(StackFrame *frames, size_t limit);
+/* The calling thread's frames above `base`, with their registers, innermost first. Far slower. */
+size_t stacks_walk(const void *base, StackFrame *frames, size_t limit);
 
 /* Tells the spool which files hold these addresses. */
 void stacks_declare_modules(Thread *thread, const uint64_t *addresses, size_t count);

@@ -56,6 +56,7 @@ static Thread *acquire(void)
     if (has_exit_key)
         pthread_setspecific(exit_key, thread);
     thread->depth = 0;
+    shortcuts_forget(&thread->shortcuts);
     thread->lane.tid = (uint32_t)syscall(SYS_gettid);
     char name[17] = "";
     prctl(PR_GET_NAME, name);

@@ -3,6 +3,7 @@
 #define INJECT_THREAD_H
 
 #include "inject/pending.h"
+#include "inject/shortcuts.h"
 #include "spool/writer.h"
 
 enum { THREAD_KEYS = 8192, THREAD_STREAMS = 128, THREAD_KERNELS = 512, KERNEL_PARAMETERS = 24 };
@@ -43,6 +44,7 @@ typedef struct Thread {
     uint64_t defined[THREAD_KEYS];
     KnownStream streams[THREAD_STREAMS];
     KnownKernel kernels[THREAD_KERNELS];
+    Shortcuts shortcuts;
 } Thread;
 
 /* NULL if this process records nothing. Leaves errno alone. */

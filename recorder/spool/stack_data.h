@@ -7,6 +7,13 @@
 
 enum { STACK_DATA_BYTES = 256 };
 
+/* The frame pointer's number in DWARF. */
+#ifdef __aarch64__
+enum { STACK_FP_REGISTER = 29 };
+#else
+enum { STACK_FP_REGISTER = 6 };
+#endif
+
 /* A function's registers at the call that it is making, as an unwinder gives them. */
 typedef struct {
     uint64_t pc; /* the return address */

@@ -10,7 +10,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { SPARE_CHUNKS = 4, FULL_CHUNKS = 16, PAGE_BYTES = 4096 };
+enum {
+    SPARE_CHUNKS = 4,
+    FULL_CHUNKS = 16,
+    PAGE_BYTES = 4096,
+    LINE_BYTES = 64,
+    PREFETCH_BYTES = 256
+};
 
 static struct {
     SpoolFile *file;
@@ -181,6 +187,9 @@ bool spool_write(SpoolLane *lane, SpoolType type, const void *record, size_t siz
     if (tail_bytes)
         memcpy(at + size_bytes, tail, tail_bytes);
     memcpy(at, &(SpoolHead){(uint16_t)type, (uint16_t)whole_bytes, lane->tid}, sizeof(SpoolHead));
+    /* Another core touched the chunk last. */
+    for (size_t ahead = 0; ahead < whole_bytes; ahead += LINE_BYTES)
+        __builtin_prefetch(at + PREFETCH_BYTES + ahead, 1);
     lane->used_bytes += (uint32_t)whole_bytes;
     atomic_store_explicit(&lane->chunk->committed_bytes, lane->used_bytes, memory_order_release);
     return true;

@@ -1,6 +1,10 @@
 add_executable(spooler spooler.c)
 target_link_libraries(spooler PRIVATE test_support)
 
+add_executable(test_shortcuts test_shortcuts.c ${PROJECT_SOURCE_DIR}/recorder/inject/shortcuts.c)
+target_link_libraries(test_shortcuts PRIVATE test_support)
+add_project_test(inject/shortcuts test_shortcuts)
+
 # Without the injected library these skip.
 add_script_tests(inject)
 if(NOT TARGET streamscope-inject)

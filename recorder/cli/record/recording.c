@@ -25,6 +25,7 @@ typedef struct {
     const RecordRequest *request;
     Destination destination;
     Folder folder;
+    Room room;
     Child child;
     Trace trace;
     Collector *collector;
@@ -99,13 +100,13 @@ static void follow(Run *run)
     const RecordRequest *request = run->request;
     SpoolControl *control = run->folder.control;
     int64_t clock_gap_ns = spool_now_ns() - units_now_ns();
-    Room room = room_measure(run->folder.path, run->destination.path.bytes);
+
     while (child_runs(&run->child, steer_window(request, control))) {
         collector_drain(run->collector);
         Error cause;
         run->write_failed = run->write_failed || !commit(run, &cause);
         const char *shortage = run->write_failed ? "the trace could not be written"
-                                                 : room_shortage(&room, &run->trace);
+                                                 : room_shortage(&run->room, &run->trace);
         if (shortage && control_close_window(control)) {
             run->stopped_early = true;
             trace_note(&run->trace, "Recording stopped early, since %s; the program ran on.",
@@ -190,6 +191,7 @@ static bool start(Run *run, const char *library, Error *err)
     if (request->trigger == TRIGGER_NONE)
         control_open_window(control);
 
+    run->room = room_measure(run->folder.path, run->destination.path.bytes);
     run->collector = collector_open(run->folder.path, control, &run->trace);
     TextId spool = trace_intern_text(&run->trace, run->folder.path);
     trace_info(&run->trace)->spool = spool;
