@@ -78,6 +78,12 @@ enum {
     CALL_UNFINISHED = 1 << 4,     /* the process ended inside it */
 };
 
+/* All of the environment that a trace may hold: what changes how CUDA schedules work. */
+#define SCHEDULING_SETTINGS                                                                    \
+    "CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_DEVICE_MAX_COPY_CONNECTIONS", \
+        "CUDA_MODULE_LOADING", "CUDA_MODULE_DATA_LOADING", "CUDA_SCALE_LAUNCH_QUEUES",         \
+        "CUDA_MANAGED_FORCE_DEVICE_ALLOC", "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"
+
 enum { RESULT_NOT_READY = 600 }; /* in the runtime and the driver alike */
 
 typedef enum {

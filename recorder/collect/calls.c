@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "collect/tracee.h"
+#include "trace/result_names.h"
 
 enum { PAGE_CALLS = 64, MILESTONE_IDS = 1 << 28 };
 

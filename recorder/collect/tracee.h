@@ -155,7 +155,4 @@ void blocks_add(Blocks *blocks, const Access *block);
 MemoryKind blocks_remove(Blocks *blocks, uint64_t address);
 MemoryKind blocks_find(const Blocks *blocks, uint64_t address);
 
-/* result_names.c */
-TextId result_names_find(Trace *trace, uint32_t result, bool from_driver);
-
 #endif

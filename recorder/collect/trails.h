@@ -4,7 +4,7 @@
 #define COLLECT_TRAILS_H
 
 #include "collect/binary.h"
-#include "collect/ownership.h"
+#include "trace/ownership.h"
 
 typedef struct {
     Place place;

@@ -68,17 +68,9 @@ static void CUPTIAPI take_callback(void *unused, CUpti_CallbackDomain domain, CU
     errno = saved_errno;
 }
 
-/* Of the environment, only what changes how CUDA schedules work. */
 static void write_settings(Thread *thread)
 {
-    static const char *const names[] = {"CUDA_LAUNCH_BLOCKING",
-                                        "CUDA_DEVICE_MAX_CONNECTIONS",
-                                        "CUDA_DEVICE_MAX_COPY_CONNECTIONS",
-                                        "CUDA_MODULE_LOADING",
-                                        "CUDA_MODULE_DATA_LOADING",
-                                        "CUDA_SCALE_LAUNCH_QUEUES",
-                                        "CUDA_MANAGED_FORCE_DEVICE_ALLOC",
-                                        "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"};
+    static const char *const names[] = {SCHEDULING_SETTINGS};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const char *value = getenv(names[i]);
         char setting[96];

@@ -1,6 +1,5 @@
 #include "formats/draft/api.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -81,54 +80,4 @@ CallForm api_describe(Trace *trace, const char *name)
     form.flags |= has_async_form && text_ends_with(name, "Async") ? CALL_ASYNC : 0;
     form.flags |= is_runtime ? 0 : API_DRIVER;
     return form;
-}
-
-/* The driver uses the same numbers for the errors that it shares with the runtime. */
-static const struct {
-    uint32_t result;
-    const char *name;
-} results[] = {
-    {1, "cudaErrorInvalidValue"},
-    {2, "cudaErrorMemoryAllocation"},
-    {3, "cudaErrorInitializationError"},
-    {4, "cudaErrorCudartUnloading"},
-    {9, "cudaErrorInvalidConfiguration"},
-    {12, "cudaErrorInvalidPitchValue"},
-    {13, "cudaErrorInvalidSymbol"},
-    {21, "cudaErrorInvalidMemcpyDirection"},
-    {35, "cudaErrorInsufficientDriver"},
-    {98, "cudaErrorInvalidDeviceFunction"},
-    {100, "cudaErrorNoDevice"},
-    {101, "cudaErrorInvalidDevice"},
-    {201, "cudaErrorDeviceUninitialized"},
-    {209, "cudaErrorNoKernelImageForDevice"},
-    {218, "cudaErrorInvalidPtx"},
-    {222, "cudaErrorUnsupportedPtxVersion"},
-    {400, "cudaErrorInvalidResourceHandle"},
-    {500, "cudaErrorSymbolNotFound"},
-    {600, "cudaErrorNotReady"},
-    {700, "cudaErrorIllegalAddress"},
-    {701, "cudaErrorLaunchOutOfResources"},
-    {702, "cudaErrorLaunchTimeout"},
-    {710, "cudaErrorAssert"},
-    {715, "cudaErrorIllegalInstruction"},
-    {716, "cudaErrorMisalignedAddress"},
-    {719, "cudaErrorLaunchFailure"},
-    {720, "cudaErrorCooperativeLaunchTooLarge"},
-    {801, "cudaErrorNotSupported"},
-    {900, "cudaErrorStreamCaptureUnsupported"},
-    {901, "cudaErrorStreamCaptureInvalidated"},
-    {906, "cudaErrorStreamCaptureImplicit"},
-};
-
-TextId api_result_name(Trace *trace, uint32_t result)
-{
-    if (result == 0)
-        return 0;
-    for (size_t i = 0; i < COUNT_OF(results); i++)
-        if (results[i].result == result)
-            return trace_intern_text(trace, results[i].name);
-    char name[32];
-    snprintf(name, sizeof name, "error %u", result);
-    return trace_intern_text(trace, name);
 }

@@ -17,7 +17,4 @@ enum {
 /* A form with the name, less its version suffixes, the kind and the flags. */
 CallForm api_describe(Trace *trace, const char *name);
 
-/* "cudaErrorInvalidValue", or "error 1234" for a rare one. 0 for success. */
-TextId api_result_name(Trace *trace, uint32_t result);
-
 #endif

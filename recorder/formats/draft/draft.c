@@ -7,6 +7,7 @@
 #include "formats/draft/api.h"
 #include "formats/draft/steps.h"
 #include "trace/labels.h"
+#include "trace/result_names.h"
 
 void draft_init(Draft *draft, Trace *trace, Source source)
 {
@@ -167,6 +168,7 @@ static void add_calls(const Draft *draft, const CallDetail *details)
     table_reserve(&trace->calls.any, draft->calls.count, sizeof(Call));
     TABLE_EACH (call, draft->calls) {
         CallForm form = *draft_call_form(draft, call);
+        form.result_name = result_names_find(trace, form.result, form.flags & API_DRIVER);
         form.flags = (form.flags & ~(uint32_t)API_FLAGS) | details[call].flags;
         if (form.kind == CALL_OTHER && details[call].op &&
             !text_starts_with(trace_text(trace, form.name), "cu"))
@@ -174,7 +176,6 @@ static void add_calls(const Draft *draft, const CallDetail *details)
         form.stream = details[call].stream;
         form.event = details[call].event;
         form.stack = details[call].stack;
-        form.result_name = api_result_name(trace, form.result);
         const DraftCall *row = &draft->calls.rows[call];
         Id id = trace_intern_call_form(trace, &form);
         TABLE_ADD(trace->calls, (Call){row->start_ns, row->end_ns, id});

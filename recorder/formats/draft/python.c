@@ -3,23 +3,20 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "trace/ownership.h"
 
 /* PyTorch drops the folders of sys.path from file names, so packages are known by name. */
 bool python_is_users(const Trace *trace, const Frame *frame)
 {
     const char *file = trace_text(trace, frame->file);
     static const char *const starts[] = {
-        "<",           "torch/",     "torchvision/", "triton/",         "numpy/",     "cupy/",
-        "contextlib.", "functools.", "threading.",   "runpy.",          "importlib/", "copy.py",
-        "concurrent/", "asyncio/",   "typing.py",    "multiprocessing/"};
-    static const char *const parts[] = {"-packages/", "/lib/python", "/torch/", "torchinductor_"};
+        "torchinductor_", "torch/",     "torchvision/", "triton/",         "numpy/",     "cupy/",
+        "contextlib.",    "functools.", "threading.",   "runpy.",          "importlib/", "copy.py",
+        "concurrent/",    "asyncio/",   "typing.py",    "multiprocessing/"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (text_starts_with(file, starts[i]))
             return false;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strstr(file, parts[i]))
-            return false;
-    return frame->file != 0;
+    return *file && !strstr(file, "/torch/") && ownership_is_users_python(file, false);
 }
 
 Frame python_frame(Trace *trace, const char *name)

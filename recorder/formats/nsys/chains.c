@@ -1,15 +1,17 @@
 /* The call stacks that `nsys profile --cudabacktrace` keeps: functions and modules, no lines. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "formats/nsys/tables.h"
+#include "trace/ownership.h"
 
 static void take_link(Nsys *nsys, sqlite3_value **row)
 {
     enum { CHAIN, DEPTH, SYMBOL, MODULE };
-    const char *module = text_base_name(nsys_name(nsys, row[MODULE]));
+    const char *module = nsys_name(nsys, row[MODULE]);
     ChainLink link = {value_u32(row[CHAIN]), value_u32(row[DEPTH]), nsys_text(nsys, row[SYMBOL]),
-                      trace_intern_text(nsys->trace, module)};
+                      trace_intern_text(nsys->trace, text_base_name(module)), module};
     ARRAY_PUSH(nsys->links, link);
 }
 
@@ -18,41 +20,11 @@ const NsysTable nsys_chain_tables[] = {
     {0},
 };
 
-/* Modules that are not the user's, by how their names begin. */
-static const struct {
-    const char *start;
-    const char *library;
-} modules[] = {
-    {"libcublas", "cuBLAS"},
-    {"libcudnn", "cuDNN"},
-    {"libcufft", "cuFFT"},
-    {"libcurand", "cuRAND"},
-    {"libcusolver", "cuSOLVER"},
-    {"libcusparse", "cuSPARSE"},
-    {"libnccl", "NCCL"},
-    {"libtorch", "PyTorch"},
-    {"libc10", "PyTorch"},
-    {"libcuda", NULL},
-    {"libcupti", NULL},
-    {"libToolsInjection", NULL},
-    {"libc.", NULL},
-    {"libc-", NULL},
-    {"libpthread", NULL},
-    {"libstdc++", NULL},
-    {"libpython", NULL},
-    {"python", NULL},
-    {"ld-", NULL},
-    {"[", NULL},
-};
-
-/* An address with no symbol, the static runtime, nvcc's stubs, or a library made of headers. */
+/* What Nsight Systems could not name, the static runtime, or the program's own start. */
 static bool is_plumbing(const char *function)
 {
-    static const char *const starts[] = {
-        "0x",       "[",         "__device_stub", "__wrapper__device",
-        "__cuda",   "libcudart", "cudart::",      "cudaError",
-        "thrust::", "cub::",     "void thrust::", "void cub::",
-        "_start"};
+    static const char *const starts[] = {"0x",        "[",        "_start",   "__wrapper__device",
+                                         "libcudart", "cudart::", "cudaError"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (text_starts_with(function, starts[i]))
             return true;
@@ -60,22 +32,34 @@ static bool is_plumbing(const char *function)
                           function[4] <= 'Z' && !strchr(function, '('));
 }
 
+static Ownership owner_of(const Trace *trace, const ChainLink *link)
+{
+    char path[NSYS_NAME_LIMIT_BYTES + 1];
+    snprintf(path, sizeof path, "%s%s", *link->module_path == '/' ? "" : "/", link->module_path);
+    Ownership ownership = ownership_of_module(path);
+    const char *function = trace_text(trace, link->function);
+    if (ownership.owner != OWNER_USER)
+        return ownership;
+    if (*link->module_path == '[' || is_plumbing(function))
+        return (Ownership){.owner = OWNER_RUNTIME};
+    char start[256]; /* a name may be long, and stand in every chain */
+    snprintf(start, sizeof start, "%.255s",
+             function + (text_starts_with(function, "void ") ? strlen("void ") : 0));
+    return ownership_of_function(start, "");
+}
+
 /* `links` run from the outermost frame in. */
 static Id find_site(Trace *trace, const ChainLink *links, size_t count)
 {
     const char *library = NULL;
     while (count-- > 0) {
-        const char *function = trace_text(trace, links[count].function);
-        size_t known = 0;
-        while (known < COUNT_OF(modules) &&
-               !text_starts_with(trace_text(trace, links[count].module), modules[known].start))
-            known++;
-        if (known < COUNT_OF(modules))
-            library = modules[known].library ? modules[known].library : library;
-        else if (!is_plumbing(function))
+        Ownership ownership = owner_of(trace, &links[count]);
+        if (ownership.owner == OWNER_USER)
             return trace_intern_site(trace, &(Site){.kind = SITE_NATIVE,
                                                     .function = links[count].function,
                                                     .library = trace_intern_text(trace, library)});
+        const char *name = ownership.framework ? ownership.framework : ownership.library;
+        library = name ? name : library;
     }
     return 0;
 }

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t depth; /* 0 is the innermost */
     TextId function;
     TextId module;
+    const char *module_path; /* which stays out of the trace */
 } ChainLink;
 
 typedef struct {

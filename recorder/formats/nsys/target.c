@@ -126,9 +126,7 @@ static void add_setting(Nsys *nsys, const char *name, const char *value)
 /* Of the environment, in "NAME=value;NAME=value", only what changes scheduling is kept. */
 static void take_environment(Nsys *nsys, sqlite3_value **row)
 {
-    static const char *const names[] = {"CUDA_LAUNCH_BLOCKING", "CUDA_DEVICE_MAX_CONNECTIONS",
-                                        "CUDA_DEVICE_MAX_COPY_CONNECTIONS", "CUDA_MODULE_LOADING",
-                                        "CUDA_SCALE_LAUNCH_QUEUES"};
+    static const char *const names[] = {SCHEDULING_SETTINGS};
     if (!strcasestr(value_text(row[0]), "environment"))
         return;
     for (const char *at = value_text(row[1]); *at; at += strspn(at, ";\n")) {

@@ -1,6 +1,6 @@
 /* Tells the user's code from CUDA's, the system's and libraries', by names and paths. */
-#ifndef COLLECT_OWNERSHIP_H
-#define COLLECT_OWNERSHIP_H
+#ifndef TRACE_OWNERSHIP_H
+#define TRACE_OWNERSHIP_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "collect/ownership.h"
+#include "trace/ownership.h"
 
 #include <string.h>
 
@@ -22,6 +22,7 @@ typedef struct {
 /* Each pattern is a part of a path. */
 static const Pattern modules[] = {
     {"/libstreamscope-inject.so", {.owner = OWNER_TRACER}},
+    {"/libToolsInjection", {.owner = OWNER_TRACER}},
     {"/libcupti.so", {.owner = OWNER_TRACER}},
     {"/libcuda.so", {.owner = OWNER_TRACER}},
     {"/libunwind.so", {.owner = OWNER_TRACER}},
@@ -55,6 +56,7 @@ static const Pattern modules[] = {
     {"/dist-packages/", LIBRARY(NULL)},
     {"/lib-dynload/", LIBRARY(NULL)},
     {"/libc.so", LIBRARY(NULL)},
+    {"/libc-2.", LIBRARY(NULL)},
     {"/libstdc++.so", LIBRARY(NULL)},
     {"/libgomp", LIBRARY(NULL)},
     {"/libffi", LIBRARY(NULL)},

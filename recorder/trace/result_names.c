@@ -1,7 +1,6 @@
-/* The names of CUDA's errors, which a statically linked runtime keeps to itself. */
-#include <stdio.h>
+#include "trace/result_names.h"
 
-#include "collect/tracee.h"
+#include <stdio.h>
 
 static const struct {
     uint32_t result;
@@ -17,11 +16,14 @@ static const struct {
     {13, "InvalidSymbol", NULL},
     {17, "InvalidDevicePointer", NULL},
     {21, "InvalidMemcpyDirection", NULL},
+    {35, "InsufficientDriver", NULL},
     {52, "MissingConfiguration", NULL},
     {98, "InvalidDeviceFunction", NULL},
+    {100, "NoDevice", "NO_DEVICE"},
     {101, "InvalidDevice", "INVALID_DEVICE"},
     {201, "DeviceUninitialized", "INVALID_CONTEXT"},
     {209, "NoKernelImageForDevice", "NO_BINARY_FOR_GPU"},
+    {218, "InvalidPtx", "INVALID_PTX"},
     {222, "UnsupportedPtxVersion", "UNSUPPORTED_PTX_VERSION"},
     {400, "InvalidResourceHandle", "INVALID_HANDLE"},
     {401, "IllegalState", "ILLEGAL_STATE"},
