@@ -86,6 +86,11 @@ HOOK(target_second)
     thread->pending.call.target = (uintptr_t)handle_at(parameters, 1);
 }
 
+HOOK(target_third)
+{
+    thread->pending.call.target = (uintptr_t)handle_at(parameters, 2);
+}
+
 /* With the "external" flag, a captured record happens at each launch of the graph. */
 HOOK(recorded_with_flags)
 {
@@ -256,6 +261,9 @@ const Api driver_apis[] = {
     {IN_STREAM(cuStreamQuery, CALL_STREAM_QUERY, hStream)},
     {"cuEventSynchronize", CALL_EVENT_SYNC, .enter = target_first},
     {"cuEventQuery", CALL_EVENT_QUERY, .enter = target_first},
+    /* It succeeds only once its end event has happened, and some programs poll with it. */
+    {"cuEventElapsedTime", CALL_EVENT_QUERY, .enter = target_third},
+    {"cuEventElapsedTime_v2", CALL_EVENT_QUERY, .enter = target_third},
     {"cuCtxSynchronize", CALL_DEVICE_SYNC, .stream = STREAM_CONTEXT},
     {"cuCtxSynchronize_v2", CALL_DEVICE_SYNC, .stream = STREAM_CONTEXT, .enter = syncing_context},
     {IN_STREAM(cuStreamWaitValue32_v2, CALL_STREAM_VALUE, stream)},

@@ -69,6 +69,7 @@ const Api runtime_apis[] = {
     {"cudaThreadSynchronize", CALL_DEVICE_SYNC, .flags = 0},
     {"cudaStreamQuery", CALL_STREAM_QUERY, .flags = 0},
     {"cudaEventQuery", CALL_EVENT_QUERY, .flags = 0},
+    {"cudaEventElapsedTime", CALL_EVENT_QUERY, .flags = 0},
     {"cudaMalloc", CALL_ALLOC, .flags = 0},
     {"cudaMallocPitch", CALL_ALLOC, .flags = 0},
     {"cudaMalloc3D", CALL_ALLOC, .flags = 0},
