@@ -8,7 +8,8 @@
 #include "collect/losses.h"
 #include "collect/tracee.h"
 
-/* Tracing adds about this much to a launch: see docs/performance.md. */
+/* What the replay takes off a launch for tracing. It adds 1.5 to 2 us on an H100: see
+ * docs/performance.md. */
 enum { CALL_COST_NS = 1500 };
 
 /* How long work waits for its call, which is written only when it returns. */
