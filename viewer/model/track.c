@@ -254,7 +254,10 @@ static inline double to_px(const Scale *scale, int64_t time_ns)
 
 static void scan_leaf(Scan *scan, const Track *track, const Scale *scale, size_t index)
 {
-    for (size_t i = first_child(0, index), end = end_child(track, 0, index); i < end; i++) {
+    size_t first = first_child(0, index), end = end_child(track, 0, index);
+    for (size_t i = first; i < end; i++) /* a lane's rows lie far apart in the trace */
+        __builtin_prefetch(track->table.rows + track->ids.items[i] * track->table.row_bytes);
+    for (size_t i = first; i < end; i++) {
         Span span = track_span(track, i);
         double left = to_px(scale, span.start_ns), right = to_px(scale, span.end_ns);
         if (right < 0 || left >= scale->width_px)
