@@ -38,7 +38,7 @@ static bool rebuild(const char *spool, const Trace *before, const char *path, bo
                        path);
     else if (before && trace.calls.count < before->calls.count)
         ok = error_set(err, "the spool %s holds less than %s, which is left as it is", spool, path);
-    else if (!trace.calls.count && !trace.ops.count)
+    else if (!recording_has_rows(&trace))
         ok = error_set(err, "the spool %s holds no CUDA call", spool);
     if (ok) {
         analysis_run(&trace);

@@ -29,7 +29,7 @@ typedef struct {
     Child child;
     Trace trace;
     Collector *collector;
-    uint64_t committed_rows;
+    uint64_t committed_rows; /* UINT64_MAX before the first commit */
     bool write_failed;
     bool stopped_early;
 } Run;
@@ -63,7 +63,7 @@ static char *find_library(Error *err)
     return library;
 }
 
-static bool has_rows(const Trace *trace)
+bool recording_has_rows(const Trace *trace)
 {
     return trace->calls.count || trace->ops.count;
 }
@@ -72,9 +72,10 @@ static bool commit(Run *run, Error *err)
 {
     uint64_t rows = (uint64_t)run->trace.calls.count + run->trace.ops.count +
                     run->trace.ranges.count + run->trace.notes.count;
-    if (rows + 1 == run->committed_rows || (!run->destination.writer && !has_rows(&run->trace)))
+    if (rows == run->committed_rows ||
+        (!run->destination.writer && !recording_has_rows(&run->trace)))
         return true;
-    run->committed_rows = rows + 1;
+    run->committed_rows = rows;
     return destination_claim(&run->destination, err) &&
            writer_commit(run->destination.writer, &run->trace, err);
 }
@@ -153,7 +154,7 @@ static bool conclude(Run *run, Error *err)
 {
     Trace *trace = &run->trace;
     collector_finish(run->collector);
-    if (!has_rows(trace)) {
+    if (!recording_has_rows(trace)) {
         silence_explain(run->request, run->folder.control, trace,
                         collector_saw_cuda(run->collector), err);
         return true;
@@ -216,7 +217,7 @@ int recording_run(const RecordRequest *request, Error *err)
                   other_tool);
         return EXIT_BAD_INPUT;
     }
-    Run run = {.request = request, .folder.lock = -1};
+    Run run = {.request = request, .folder.lock = -1, .committed_rows = UINT64_MAX};
     run.child.on_size_limit = signal(SIGXFSZ, SIG_IGN);
     trace_init(&run.trace);
     Text name = {0};
@@ -237,7 +238,7 @@ int recording_run(const RecordRequest *request, Error *err)
         run.folder.control->outlived = control_close_window(run.folder.control);
         collector_close(run.collector);
     }
-    destination_close(&run.destination, has_rows(&run.trace));
+    destination_close(&run.destination, recording_has_rows(&run.trace));
     folder_close(&run.folder, started && (request->kept_spool || !complete));
     trace_free(&run.trace);
     text_free(&name);
