@@ -249,6 +249,35 @@ TEST(a_wait_on_the_default_stream_moves_with_the_work_that_it_guards)
     expect_only(waiting, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_CERTAIN);
 }
 
+static void join_streams(bool early, bool chained)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        rehearse_kernel(INNOCENT, lane_stream(lane), KERNEL_NS, lane_memory(chained ? 0 : lane), 0);
+        rehearse_record(INNOCENT + 1, lane_stream(lane), 1 + turn);
+        if (early)
+            rehearse_entry(
+                GUILTY, "cudaStreamWaitEvent",
+                (CallForm){.kind = CALL_STREAM_WAIT, .stream = SKETCH_LEGACY, .event = 1 + turn},
+                0);
+    }
+    rehearse_kernel(INNOCENT + 2, SKETCH_LEGACY, 9000, lane_memory(0), lane_memory(1));
+}
+
+static void joining(bool broken)
+{
+    join_streams(broken, false);
+}
+
+TEST(a_join_inside_the_loop_is_a_barrier_unless_the_streams_pass_data_on)
+{
+    assert_says(expect_only(joining, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_POSSIBLE)->fix,
+                "wait after the other streams");
+    join_streams(true, true);
+    rehearsal_end();
+    assert_silent();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -269,6 +298,7 @@ int main(void)
             a_block_for_all_streams_or_for_none_that_shows_stays_on_the_default_stream),
         cmocka_unit_test(a_prefetch_for_each_stream_in_turn_is_a_barrier_and_one_for_all_is_a_fork),
         cmocka_unit_test(a_wait_on_the_default_stream_moves_with_the_work_that_it_guards),
+        cmocka_unit_test(a_join_inside_the_loop_is_a_barrier_unless_the_streams_pass_data_on),
     };
     return cmocka_run_group_tests(tests, NULL, free_trace);
 }

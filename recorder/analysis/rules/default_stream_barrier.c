@@ -129,7 +129,10 @@ static void advise(const Account *account, Text *fix)
     else if (kind == CALL_EVENT_RECORD)
         text_printf(fix, "%s(event, stream), on the stream whose work it marks.", account->api);
     else if (kind == CALL_STREAM_WAIT)
-        text_printf(fix, "%s(stream, event), on the stream whose work needs it.", account->api);
+        text_printf(fix,
+                    "%s(stream, event), on the stream whose work needs it. If that is the default "
+                    "stream, wait after the other streams have been given all their work.",
+                    account->api);
     else if ((kind == CALL_COPY || kind == CALL_MEMSET) && !(account->form->flags & CALL_ASYNC))
         text_printf(fix, "%sAsync(..., stream), on the stream that uses this memory.",
                     account->api);

@@ -55,6 +55,7 @@ typedef struct {
     ARRAY(Point) points;
     Id *stream_syncs, *context_syncs; /* the position of the nearest passed so far */
     bool forward;
+    bool streams_share; /* other streams may pass data among themselves, with no sync between */
 } Finder;
 
 static bool is_pointer(const Access *access)
@@ -254,6 +255,8 @@ static void note_use(Finder *f, Id call, Id stream, User user)
                 *known = (User){replace ? user.stream : merge(known->stream, user.stream),
                                 user.position, user.through};
             }
+            f->streams_share |= !user.through && point->users[TOUCH_READ].stream == SEVERAL &&
+                                point->users[TOUCH_UNKNOWN].stream;
         }
     }
 }
@@ -342,8 +345,19 @@ static bool hides_its_memory(const Finder *f, Id call)
     return !form->access_count;
 }
 
+/* Whether a wait is for the blocking stream that its thread has just given work. */
+static bool joins_last_stream(const Finder *f, Id call)
+{
+    const CallForm *wait = trace_call_form(f->trace, call);
+    const CallForm *record = trace_call_form(f->trace, f->inquiry->previous[call]);
+    return wait->kind == CALL_STREAM_WAIT && record->kind == CALL_EVENT_RECORD &&
+           record->event == wait->event &&
+           f->trace->streams.rows[record->stream].kind == STREAM_BLOCKING;
+}
+
 /* A wait or a prefetch is for the work that follows it. Before other streams' work it may be meant
- * for all of them, unless it goes round the streams with the loop. */
+ * for all of them, unless it goes round the streams with the loop. If those share nothing, it is
+ * only a join that comes too early. */
 static Home follow_next_work(const Finder *f, Id call, Id stream)
 {
     Id work = inquiry_next_work(f->inquiry, call), next = model_stream(f->inquiry->model, work);
@@ -351,8 +365,11 @@ static Home follow_next_work(const Finder *f, Id call, Id stream)
         return (Home){0};
     if (next == stream)
         return f->inquiry->homes[work];
-    return inquiry_spot(f->inquiry, call)->rhythm == RHYTHM_TURNS ? (Home){next & SEVERAL, true}
-                                                                  : (Home){0};
+    if (inquiry_spot(f->inquiry, call)->rhythm != RHYTHM_TURNS)
+        return (Home){0};
+    if (joins_last_stream(f, call) && !f->streams_share && !hides_its_memory(f, work))
+        next = issue_spare_stream(f->order, stream);
+    return (Home){next & SEVERAL, true};
 }
 
 static Home choose_home(const Finder *f, Id call, Id stream, View before, View after)
