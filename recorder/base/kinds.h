@@ -53,7 +53,7 @@ typedef enum {
     CALL_HOST_FUNCTION, /* or a stream callback */
     CALL_GRAPH_LAUNCH,
     CALL_PREFETCH,
-    CALL_STREAM_VALUE, /* a stream waits for, or writes, a value in memory */
+    CALL_STREAM_VALUE, /* a wait or a signal that the graph does not follow */
     CALL_EVENT_RECORD,
     CALL_STREAM_WAIT, /* for an event */
     CALL_STREAM_SYNC,

@@ -273,6 +273,8 @@ const Api driver_apis[] = {
     {IN_STREAM(cuStreamBatchMemOp_v2, CALL_STREAM_VALUE, stream)},
     {IN_STREAM(cuWaitExternalSemaphoresAsync, CALL_STREAM_VALUE, stream)},
     {IN_STREAM(cuSignalExternalSemaphoresAsync, CALL_STREAM_VALUE, stream)},
+    {"cuCtxWaitEvent", .kind = CALL_STREAM_VALUE},
+    {"cuGreenCtxWaitEvent", .kind = CALL_STREAM_VALUE},
 
     {"cuMemAlloc_v2", CALL_ALLOC, .leave = blocks_allocated},
     {ASYNC(cuMemAllocAsync, CALL_ALLOC), .leave = blocks_allocated},

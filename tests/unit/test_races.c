@@ -348,14 +348,16 @@ TEST(signals_that_the_trace_cannot_follow_get_the_benefit_of_the_doubt)
     }
 }
 
-TEST(a_peer_copy_or_a_sync_on_an_unseen_record_covers_all_earlier_work)
+TEST(a_peer_copy_an_unseen_record_or_a_contexts_wait_covers_all_earlier_work)
 {
     const CallForm forms[] = {{.kind = CALL_COPY, .stream = LEGACY},
-                              {.kind = CALL_EVENT_SYNC, .flags = CALL_EXTERNAL_EVENT, .event = 1}};
+                              {.kind = CALL_EVENT_SYNC, .flags = CALL_EXTERNAL_EVENT, .event = 1},
+                              {.kind = CALL_STREAM_VALUE}};
+    const char *const names[] = {"cudaMemcpyPeer", "cudaEventSynchronize", "cuCtxWaitEvent"};
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         script_begin();
         script_memset(LOOSE_A, DEVICE, 64);
-        script_call(i ? "cudaEventSynchronize" : "cudaMemcpyPeer", forms[i], NULL, 0);
+        script_call(names[i], forms[i], NULL, 0);
         script_memset(LOOSE_B, DEVICE, 64);
         script_expect("", "");
     }
@@ -432,7 +434,7 @@ int main(void)
         cmocka_unit_test(two_kernels_race_only_behind_a_wait_that_misses_its_mark),
         cmocka_unit_test(a_librarys_kernel_counts_only_through_its_operands),
         cmocka_unit_test(signals_that_the_trace_cannot_follow_get_the_benefit_of_the_doubt),
-        cmocka_unit_test(a_peer_copy_or_a_sync_on_an_unseen_record_covers_all_earlier_work),
+        cmocka_unit_test(a_peer_copy_an_unseen_record_or_a_contexts_wait_covers_all_earlier_work),
         cmocka_unit_test(processes_do_not_share_addresses),
         cmocka_unit_test(a_kernels_name_shows_what_its_parameters_are),
     };

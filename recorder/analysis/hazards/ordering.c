@@ -11,8 +11,8 @@ enum {
     ROLE_GATE = 1 << 0,         /* waits for something unseen */
     ROLE_WRITES_VALUE = 1 << 1, /* has no operation to give it a time */
     ROLE_SEES_HOST = 1 << 2,    /* a kernel that was given host memory */
-    ROLE_SERIALIZES =
-        1 << 3, /* a copy between devices, without Async, follows and precedes all work */
+    /* All later work follows all earlier work, as around a copy between devices without Async. */
+    ROLE_SERIALIZES = 1 << 3,
     ROLE_BLIND_SYNC = 1 << 4, /* the host waits for an event whose record is unseen */
 };
 
@@ -29,6 +29,8 @@ static uint8_t roles_of(const Trace *trace, const CallForm *form)
     bool is_unseen = !form->event || form->flags & CALL_EXTERNAL_EVENT;
     switch (form->kind) {
     case CALL_STREAM_VALUE:
+        if (strstr(name, "CtxWait"))
+            return ROLE_SERIALIZES;
         return (strstr(name, "Write") ? 0 : ROLE_GATE) |
                (strstr(name, "Wait") ? 0 : ROLE_WRITES_VALUE);
     case CALL_STREAM_WAIT:
@@ -176,7 +178,8 @@ static void find_known_times(Ordering *ordering, const Trace *trace, const Graph
     Id *covered = memory_zeroed((size_t)trace->processes.count + 1, sizeof *covered);
     for (Id node = graph->count; node; node--) {
         Node row = graph->nodes[node];
-        if (row.kind == NODE_CALL)
+        if (row.kind == NODE_CALL &&
+            !(has_signals && roles[trace->calls.rows[row.id].form] & ROLE_SERIALIZES))
             continue;
         int64_t told_ns =
             has_signals ? note_signals(ordering, trace, graph, node, roles, covered) : INT64_MAX;

@@ -56,6 +56,14 @@ int main(void)
         /* [cooperative] */
         CHECK(cuLaunchCooperativeKernel(bump, 1, 1, 1, 1, 1, 1, 0, stream, parameters));
     }
+#if CUDA_VERSION >= 12050
+    /* Only the context's wait orders the download. */
+    CUevent done;
+    CHECK(cuEventCreate(&done, CU_EVENT_DISABLE_TIMING));
+    CHECK(cuEventRecord(done, stream));
+    CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    CHECK(cuCtxWaitEvent(context, done));
+#endif
     /* [download] */
     CHECK(cuMemcpyDtoHAsync(host, counter, sizeof *host, stream));
     CHECK(cuStreamSynchronize(stream));
