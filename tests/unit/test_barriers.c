@@ -183,6 +183,25 @@ TEST(a_pool_used_through_the_default_stream_is_a_barrier)
     expect_only(pooling, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_CERTAIN);
 }
 
+static void clearing_scratch(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        CallForm form = {.kind = CALL_ALLOC, .flags = CALL_ASYNC, .stream = lane_stream(lane)};
+        uint64_t block = lane_memory(100);
+        rehearse_entry(INNOCENT + 1, "cudaMallocAsync", form, block);
+        rehearse_memset(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), block);
+        rehearse_kernel(INNOCENT, lane_stream(lane), KERNEL_NS, block, 0);
+        form.kind = CALL_FREE;
+        rehearse_entry(INNOCENT + 2, "cudaFreeAsync", form, block);
+    }
+}
+
+TEST(streams_that_get_one_address_in_turn_share_no_memory)
+{
+    expect_only(clearing_scratch, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_CERTAIN);
+}
+
 TEST(a_block_for_all_streams_or_for_none_that_shows_stays_on_the_default_stream)
 {
     for (int shows = 0; shows < 2; shows++) {
@@ -294,6 +313,7 @@ int main(void)
             a_default_stream_kernel_that_goes_round_the_streams_belongs_to_each_in_turn),
         cmocka_unit_test(a_kernel_that_follows_all_streams_and_hides_its_memory_is_a_join),
         cmocka_unit_test(a_pool_used_through_the_default_stream_is_a_barrier),
+        cmocka_unit_test(streams_that_get_one_address_in_turn_share_no_memory),
         cmocka_unit_test(
             a_block_for_all_streams_or_for_none_that_shows_stays_on_the_default_stream),
         cmocka_unit_test(a_prefetch_for_each_stream_in_turn_is_a_barrier_and_one_for_all_is_a_fork),

@@ -261,6 +261,14 @@ static void note_use(Finder *f, Id call, Id stream, User user)
     }
 }
 
+/* Those who have a block's addresses before and after its free share nothing. */
+static void forget_block(Finder *f, Id call, Id stream)
+{
+    const Footprint *footprint = footprints_of(f, call);
+    for (Id at = footprint->first; at < MIN(footprint->end, footprint->first + POINT_LIMIT); at++)
+        *point_at(f, stream, at) = (Point){0};
+}
+
 static void add_sharer(const Finder *f, Sharers *sharers, const Point *point, Touch use, Id stream,
                        Id spot)
 {
@@ -442,6 +450,8 @@ static void find_all(Finder *f)
             } else if (f->order->first_op[call] && stream && !on_legacy(f, stream)) {
                 neighbours[form->thread] = neighbours[0] = stream;
                 note_use(f, call, stream, (User){stream, position, 0});
+            } else if (form->kind == CALL_FREE && form->access_count && !form->result) {
+                forget_block(f, call, stream);
             }
         }
         free(neighbours);
