@@ -21,6 +21,8 @@ enum {
     KERNEL_COST_NS = 200,
     TRANSFER_COST_NS = 1300,
     RETURN_COST_NS = 700,
+    /* The part of its cost to a call that comes when the work is already on its way. */
+    LATE_CALL_COST_NS = 200,
 };
 
 /* A node's value in the window. From 0 up, it is when the node finished. Below 0 it has not, and
@@ -286,10 +288,12 @@ static inline float issue_lag(const Replay *r, Id op, unsigned fixes)
     float lag_ns = r->model->ops[op].issue_lag_ns;
     if (is_unblocked(fixes))
         return r->model->usual.launch_ns;
+    if (r->call_cost_ns <= 0)
+        return lag_ns;
     /* That of a call that waits counts from the call's start, and so holds the cost of tracing. */
-    if (r->call_cost_ns > 0 && r->model->calls[r->trace->ops.rows[op].call].wait)
+    if (r->model->calls[r->trace->ops.rows[op].call].wait)
         return MAX(lag_ns - r->call_cost_ns, lag_ns / 2);
-    return lag_ns;
+    return lag_ns + LATE_CALL_COST_NS;
 }
 
 static inline int64_t ready_time(Replay *r, Edges edges, Id op, unsigned fixes)
