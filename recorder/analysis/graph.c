@@ -263,15 +263,6 @@ static Id add_graph_launch(Builder *b, Id call, Id call_node, Id stream, Id proc
     return exit;
 }
 
-static bool takes_place_in_stream(const CallForm *form)
-{
-    if (form->result || form->flags & CALL_CAPTURED)
-        return false;
-    if (form->kind == CALL_ALLOC || form->kind == CALL_FREE)
-        return form->flags & CALL_ASYNC;
-    return form->kind >= CALL_LAUNCH && form->kind <= CALL_STREAM_WAIT;
-}
-
 /* Returns the last node of what the call queued, or 0. */
 static Id add_work(Builder *b, Id call, const CallForm *form, Id call_node, Id stream, Id moved_to)
 {
@@ -288,7 +279,7 @@ static Id add_work(Builder *b, Id call, const CallForm *form, Id call_node, Id s
         last = add_node(b, NODE_OP, op);
         extend_stream(b, op_stream, last);
     }
-    if (!last && stream && takes_place_in_stream(form)) {
+    if (!last && stream && issue_takes_place(form)) {
         follow_stream(b, stream, call);
         add_edge(b, call_node, EDGE_ISSUE);
         if (form->kind == CALL_STREAM_WAIT)
@@ -296,7 +287,7 @@ static Id add_work(Builder *b, Id call, const CallForm *form, Id call_node, Id s
         last = add_node(b, NODE_ENTRY, call);
         extend_stream(b, stream, last);
     }
-    if (form->kind == CALL_EVENT_RECORD && form->event && takes_place_in_stream(form))
+    if (form->kind == CALL_EVENT_RECORD && form->event && issue_takes_place(form))
         map_put(&b->records, form->event, last);
     return last;
 }
@@ -362,7 +353,7 @@ static void add_call(Builder *b, Id call)
     } else if (wait == HOST_WAITS_EVENT) {
         awaited = (Id)map_get(&b->records, form->event);
     }
-    bool queues = b->order->first_op[call] || (stream && takes_place_in_stream(form));
+    bool queues = b->order->first_op[call] || (stream && issue_takes_place(form));
     Id call_node = b->wirer.wire || !queues
                        ? add_host_node(b, NODE_CALL, call, form->thread, 0, wiring.handoff)
                        : 0;

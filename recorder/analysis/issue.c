@@ -92,12 +92,31 @@ static bool streams_take_turns(const IssueOrder *order, Id one, Id other)
                              (b == STREAM_LEGACY && issue_is_blocking(a))));
 }
 
+static bool drains_context(const CallForm *form)
+{
+    return form->kind == CALL_FREE && !(form->flags & CALL_ASYNC);
+}
+
+/* A call that leaves nothing on the GPU is dated by its return, since a slow call spends its time
+ * waiting to get into the driver. A free comes after the work that had ended by then. */
 static bool ran_before(const IssueOrder *order, Id call, Id other)
 {
     const Trace *trace = order->trace;
+    const Op *ops = trace->ops.rows;
+    const CallForm *form = trace_call_form(trace, call),
+                   *other_form = trace_call_form(trace, other);
     Id op = order->first_op[call], other_op = order->first_op[other];
-    return op && other_op && trace->ops.rows[op].end_ns <= trace->ops.rows[other_op].start_ns &&
-           streams_take_turns(order, issue_stream(order, call), issue_stream(order, other));
+    Id stream = issue_stream(order, call), other_stream = issue_stream(order, other);
+    int64_t end_ns = trace->calls.rows[call].end_ns, other_end_ns = trace->calls.rows[other].end_ns;
+    if (!stream || !other_stream || order->contexts[stream] != order->contexts[other_stream])
+        return false;
+    if (drains_context(form) || drains_context(other_form))
+        return op ? ops[op].end_ns <= other_end_ns : other_op && ops[other_op].end_ns > end_ns;
+    if (!streams_take_turns(order, stream, other_stream))
+        return false;
+    if (op && other_op)
+        return ops[op].end_ns <= ops[other_op].start_ns;
+    return issue_takes_place(form) && issue_takes_place(other_form) && end_ns < other_end_ns;
 }
 
 /* Whether the work of different threads ever has to take turns. */
@@ -108,7 +127,7 @@ static bool threads_meet(const IssueOrder *order)
     bool meet = false;
     TABLE_EACH (id, trace->call_forms) {
         const CallForm *form = &trace->call_forms.rows[id];
-        if (form->kind < CALL_LAUNCH || form->kind > CALL_GRAPH_LAUNCH)
+        if (!issue_takes_place(form) && !drains_context(form))
             continue;
         meet |= (users[form->stream] && users[form->stream] != form->thread) ||
                 trace->streams.rows[form->stream].kind == STREAM_LEGACY;
@@ -119,7 +138,7 @@ static bool threads_meet(const IssueOrder *order)
 }
 
 /* Two calls that overlap in time reach the driver in either order. Where CUDA must run their work
- * in turn, the GPU shows which it was. */
+ * in turn, the times show which it was. */
 static void settle_overlaps(IssueOrder *order)
 {
     const Trace *trace = order->trace;

@@ -93,4 +93,14 @@ static inline bool issue_is_blocking(StreamKind kind)
 #define ISSUE_EACH_OP(op, order, call) \
     for (Id op = (order)->first_op[call]; op; op = (order)->next_op[op])
 
+/* Whether a call takes a place in its stream. */
+static inline bool issue_takes_place(const CallForm *form)
+{
+    if (form->result || form->flags & CALL_CAPTURED)
+        return false;
+    if (form->kind == CALL_ALLOC || form->kind == CALL_FREE)
+        return form->flags & CALL_ASYNC;
+    return form->kind >= CALL_LAUNCH && form->kind <= CALL_STREAM_WAIT;
+}
+
 #endif

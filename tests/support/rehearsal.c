@@ -14,7 +14,9 @@ Rehearsal rehearsal;
 static Id add_call(const char *name, uint32_t line, CallForm form, int64_t until_ns)
 {
     int64_t start_ns = rehearsal.now_ns;
-    rehearsal.now_ns = MAX(start_ns + CALL_NS, until_ns);
+    rehearsal.now_ns = MAX(MAX(start_ns, rehearsal.locked_ns) + CALL_NS, until_ns);
+    if (form.kind == CALL_COPY && until_ns)
+        rehearsal.locked_ns = until_ns;
     form.thread = rehearsal.thread;
     return sketch_call(&rehearsal.trace, name, line, form, start_ns, rehearsal.now_ns);
 }
@@ -42,7 +44,8 @@ static int64_t drained_ns(Id stream)
 /* Books the next turn on `stream`, and on `engine_ns` if that is not NULL. Returns the start. */
 static int64_t book(Id stream, int64_t *engine_ns, int64_t length_ns)
 {
-    int64_t start_ns = MAX(drained_ns(stream), rehearsal.now_ns + CALL_NS);
+    int64_t start_ns =
+        MAX(drained_ns(stream), MAX(rehearsal.now_ns, rehearsal.locked_ns) + CALL_NS);
     start_ns = MAX(start_ns, engine_ns ? *engine_ns : 0) + LATENCY_NS;
     rehearsal.drained_ns[stream] = start_ns + length_ns;
     if (engine_ns)

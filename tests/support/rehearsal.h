@@ -23,6 +23,7 @@ typedef struct {
     int64_t queue_ns[REHEARSAL_STREAMS + 1];
     int64_t engine_ns[DIRECTION_PEER + 1];
     int64_t sms_ns, callbacks_ns;
+    int64_t locked_ns; /* until when a blocking copy holds up every thread's calls */
 } Rehearsal;
 
 extern Rehearsal rehearsal;

@@ -84,6 +84,24 @@ TEST(an_event_on_the_default_stream_is_a_barrier)
     assert_int_equal(trace_call_form(trace, wait->blocker_call)->kind, CALL_EVENT_RECORD);
 }
 
+static void timing_a_memset(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        Id stream = broken ? SKETCH_LEGACY : lane_stream(lane);
+        work(lane);
+        rehearse_record(GUILTY, stream, 1 + turn);
+        rehearse_memset(SECOND, stream, lane_memory(lane));
+    }
+}
+
+TEST(an_event_before_default_stream_work_pays_off_with_that_work)
+{
+    int64_t saving_ns = rehearse_both(timing_a_memset);
+    assert_int_equal(slowdown(1)->rule, RULE_DEFAULT_STREAM_BARRIER);
+    assert_near(trace->results.outlook.rows[1].saving_ns, saving_ns, 2);
+}
+
 TEST(legacy_calls_beside_non_blocking_streams_are_no_barrier)
 {
     rehearsal_begin(LANES, STREAM_NON_BLOCKING);
@@ -305,6 +323,7 @@ int main(void)
         cmocka_unit_test(a_dropped_stream_is_found_among_slices_and_a_shared_input),
         cmocka_unit_test(thrusts_own_sync_goes_with_its_fix_unless_the_host_can_read_the_results),
         cmocka_unit_test(an_event_on_the_default_stream_is_a_barrier),
+        cmocka_unit_test(an_event_before_default_stream_work_pays_off_with_that_work),
         cmocka_unit_test(legacy_calls_beside_non_blocking_streams_are_no_barrier),
         cmocka_unit_test(a_kernel_that_needs_every_stream_stays),
         cmocka_unit_test(default_stream_kernels_that_pass_data_between_streams_stay),

@@ -167,6 +167,44 @@ TEST(a_blocking_upload_is_certain_and_a_download_only_possible)
                 "if the host does not need this value yet");
 }
 
+static void downloading_for_a_callback(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        work(lane);
+        rehearse_copy(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), !broken,
+                      DIRECTION_DOWNLOAD, broken ? MEMORY_PAGEABLE : MEMORY_PINNED,
+                      lane_memory(lane), MIB);
+        rehearse_callback(INNOCENT + 1, lane_stream(lane), MICROSECOND);
+    }
+}
+
+TEST(a_pageable_download_that_mostly_waits_is_a_blocking_copy)
+{
+    assert_says(
+        expect_only(downloading_for_a_callback, RULE_BLOCKING_COPY, CONFIDENCE_POSSIBLE)->fix,
+        "to pinned memory");
+}
+
+static void downloading_and_unstaging(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        work(lane);
+        rehearse_copy(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), !broken,
+                      DIRECTION_DOWNLOAD, MEMORY_PINNED, lane_memory(lane), MIB);
+        if (broken)
+            rehearse_copy(SECOND, lane_stream(lane), true, DIRECTION_HOST, MEMORY_PINNED,
+                          lane_memory(100 + lane), 4096);
+    }
+}
+
+TEST(a_blocking_download_hides_the_host_copy_behind_it)
+{
+    int64_t saving_ns = rehearse_both(downloading_and_unstaging);
+    assert_near(trace->results.outlook.rows[1].possible_saving_ns, saving_ns, 2);
+}
+
 static void scratching(bool broken)
 {
     rehearsal_begin(LANES, STREAM_NON_BLOCKING);
@@ -474,28 +512,6 @@ TEST(a_managed_page_costs_its_faults_and_only_if_it_keeps_moving)
     assert_silent();
 }
 
-/* A worker clears and computes; the main thread joins it and then does the same. */
-static void joining(bool broken)
-{
-    clearing(broken);
-    rehearse_sync(INNOCENT, 0);
-    rehearsal.thread = sketch_thread(trace);
-    EACH_TURN (lane) {
-        rehearse_memset(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), lane_memory(lane));
-        work(lane);
-    }
-    rehearse_sync(INNOCENT, 0);
-    rehearsal.thread = 1;
-    rehearsal.now_ns += 30 * MICROSECOND;
-    work(0);
-}
-
-TEST(a_thread_that_waits_for_another_gains_with_it)
-{
-    assert_near(expect_only(joining, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_CERTAIN)->saving_ns,
-                48 * MILLISECOND, 1);
-}
-
 TEST(collectives_make_a_saving_only_possible)
 {
     uploading(true);
@@ -543,6 +559,8 @@ int main(void)
         cmocka_unit_test(the_predicted_timeline_is_that_of_the_fixed_program),
         cmocka_unit_test(an_async_host_to_host_copy_blocks),
         cmocka_unit_test(a_blocking_upload_is_certain_and_a_download_only_possible),
+        cmocka_unit_test(a_pageable_download_that_mostly_waits_is_a_blocking_copy),
+        cmocka_unit_test(a_blocking_download_hides_the_host_copy_behind_it),
         cmocka_unit_test(a_free_in_the_loop_drains_the_device),
         cmocka_unit_test(a_first_launch_loads_its_module_behind_other_streams),
         cmocka_unit_test(a_device_sync_may_wait_for_too_much),
@@ -557,7 +575,6 @@ int main(void)
         cmocka_unit_test(launch_blocking_is_certain_only_from_the_setting),
         cmocka_unit_test(tiny_kernels_are_launch_bound_less_the_cost_of_tracing),
         cmocka_unit_test(a_managed_page_costs_its_faults_and_only_if_it_keeps_moving),
-        cmocka_unit_test(a_thread_that_waits_for_another_gains_with_it),
         cmocka_unit_test(collectives_make_a_saving_only_possible),
         cmocka_unit_test(the_critical_path_gives_a_mistake_what_it_costs),
         cmocka_unit_test(a_delay_that_nothing_explains_is_unknown_and_stays),

@@ -103,6 +103,7 @@ void model_build(Model *model, IssueOrder order)
     tables_init(&model->paces, sizeof model->paces);
     machine_init(&model->machine, trace);
     wiring_find(model);
+    handoffs_find(model);
     timing_measure(model);
     delays_explain(model);
     free(model->by_end);
@@ -122,5 +123,6 @@ void model_free(Model *model)
     map_free(&model->holders);
     map_free(&model->barriers);
     map_free(&model->load_fences);
+    map_free(&model->stalls);
     map_free(&model->tracing);
 }

@@ -50,7 +50,8 @@ typedef struct {
     bool inferred : 1; /* its blocker is known from the times alone, and the graph lacks the edge */
     bool loads : 1;    /* the driver loaded a module in it */
     bool queue_full : 1;
-    bool paced : 1; /* see model_pace() */
+    bool stalled : 1; /* see `stalls` */
+    bool paced : 1;   /* see model_pace() */
 } CallTiming;
 
 _Static_assert(CAUSE_COUNT <= 16, "a cause fits in four bits");
@@ -88,6 +89,7 @@ typedef struct {
     /* From an operation that started as its context drained, after a launch that loaded code and
      * returned, to the pair of that call and the last operation to drain. */
     Map load_fences;
+    Map stalls;  /* from a call to the other thread's call that held the driver's lock meanwhile */
     Map tracing; /* from a call to the time that the tracer took in it or just before it */
     bool *blocking_is_set; /* by process: it ran with CUDA_LAUNCH_BLOCKING on */
     bool launch_blocking;  /* in some process */
@@ -175,6 +177,18 @@ static inline Id model_barrier_call(const Model *model, Id op)
 static inline Id model_loading_call(const Model *model, Id op)
 {
     return (Id)(map_get(&model->load_fences, op) >> 32);
+}
+
+/* The other thread's call that `call` stalled behind, or 0. */
+static inline Id model_lock_holder(const Model *model, Id call)
+{
+    return model->calls[call].stalled ? (Id)map_get(&model->stalls, call) : 0;
+}
+
+/* What a stall behind `holder` is put down to. An allocation has no cause of its own. */
+static inline Cause model_stall_cause(const Model *model, Id holder)
+{
+    return model->calls[holder].cause ? model->calls[holder].cause : CAUSE_IMPLICIT_SYNC;
 }
 
 /* The form of the first operation that `call` made; all zero if it made none. */

@@ -28,8 +28,14 @@ void model_add_holder(Model *model, Id op);
 /* Decides what each call waited for, and why. */
 void wiring_find(Model *model);
 
+/* Decides where a thread was waiting for the others. */
+void handoffs_find(Model *model);
+
 /* Measures each call and operation against its predecessors in the graph. */
 void timing_measure(Model *model);
+
+/* Part of that: finds the calls that another thread's call held up in the driver. */
+void stalls_find(Model *model);
 
 /* Finds each operation's work, and the cause of its delay. */
 void delays_explain(Model *model);

@@ -182,7 +182,8 @@ static void measure_call(Meter *m, Id call, Edges edges)
     if (caller->began_ns != row->start_ns || last.time_ns != m->trace->calls.rows[last.call].end_ns)
         *stored_pace(m->model, call) = pace;
     if (m->model->order.first_op[call] && !m->model->calls[call].wait && !timing->queue_full &&
-        !machine_is_pageable(model_work(m->model, call)))
+        !machine_is_pageable(model_work(m->model, call)) &&
+        (pace.own_ns < LATENCY_LIMIT_NS || m->model->order.calling_threads < 2))
         sample_add(&m->calls, pace.own_ns);
 }
 
@@ -261,7 +262,7 @@ static void find_full_queues(Meter *m)
     Model *model = m->model;
     TABLE_EACH (call, m->trace->calls) {
         const CallTiming *timing = &model->calls[call];
-        if (timing->queue_full && !model->calls[call].wait &&
+        if (timing->queue_full && !timing->wait && !timing->stalled &&
             model_pace(model, call).own_ns > 2 * model->usual.call_ns)
             infer_blocker(m, call, m->trace->calls.rows[call].start_ns, model->usual.call_ns,
                           CAUSE_LAUNCH_QUEUE);
@@ -338,6 +339,7 @@ void timing_measure(Model *model)
     free(m.callers);
     free(m.copy_ends_ns);
     settle_latencies(&m);
+    stalls_find(model);
     find_full_queues(&m);
     TABLE_EACH (op, trace->ops)
         settle_op(model, op);

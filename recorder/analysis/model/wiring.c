@@ -2,15 +2,12 @@
  * each is checked against the times. */
 #include "analysis/model/stages.h"
 
-#include "analysis/heap.h"
+#include "base/sort.h"
 
 enum {
     CLOCK_SKEW_NS = 3 * US, /* between the host's clock and the GPU's */
     EMPTY_FREE_NS = 2 * US, /* a free of NULL is quicker than this, and no other is */
     SLOW_CALL_NS = 100 * US,
-    /* A thread that makes no call for this long may be waiting for another. */
-    PAUSE_NS = 50 * US,
-    WAKE_LIMIT_NS = 100 * US,
     FENCE_RELEASE_NS = 50 * US,
     /* Launch blocking is inferred from this many launches of kernels that outlast a launch. */
     BLOCKING_EVIDENCE = 8,
@@ -31,13 +28,6 @@ typedef struct {
 } Backlog;
 
 typedef struct {
-    Id last_call;
-    Id last_stream;
-} Caller;
-
-typedef struct {
-    Id last_call;
-    Id last_return; /* of the calls that waited, the one that has returned last */
     Id last_stream;
     Id long_launches;
     Id launches;
@@ -45,18 +35,14 @@ typedef struct {
     bool blocking;
 } Host;
 
-typedef enum { NEXT_SOON, NEXT_AFTER_PAUSE, NEXT_NEVER } NextCall;
-
 typedef struct {
     Model *model;
     const Trace *trace;
     Backlog *contexts;
     int64_t *streams_busy_until_ns;
-    Caller *callers;
+    Id *last_streams; /* by thread */
     Host *hosts;
-    bool *launched;     /* by kernel name */
-    uint8_t *next_call; /* NextCall, by call, if there are several threads */
-    Heap returns;       /* of the waits in progress, if there are several threads */
+    bool *launched; /* by kernel name */
 } Tracker;
 
 static Host *host_of(const Tracker *w, const CallForm *form)
@@ -132,43 +118,6 @@ static void find_launch_blocking(Tracker *w)
                              : !host->overlapped && host->long_launches >= BLOCKING_EVIDENCE;
         w->model->launch_blocking |= host->blocking;
     }
-}
-
-static void find_pauses(Tracker *w)
-{
-    const Trace *trace = w->trace;
-    w->next_call = memory_zeroed((size_t)trace->calls.count + 1, sizeof *w->next_call);
-    Id *nexts = memory_zeroed((size_t)trace->threads.count + 1, sizeof *nexts);
-    for (Id i = trace->calls.count; i-- > 0;) {
-        Id call = issue_visit(&w->model->order, i, -1),
-           *next = &nexts[trace_call_form(trace, call)->thread];
-        int64_t pause_ns = trace->calls.rows[*next].start_ns - trace->calls.rows[call].end_ns;
-        w->next_call[call] = !*next                ? NEXT_NEVER
-                             : pause_ns > PAUSE_NS ? NEXT_AFTER_PAUSE
-                                                   : NEXT_SOON;
-        *next = call;
-    }
-    free(nexts);
-}
-
-/* Whether the thread was waiting for another before `call`, rather than computing. We cannot see
- * mutexes. It counts as waiting if it is new, or if it woke just as the other thread fell silent
- * or came back from the GPU. */
-static bool follows_other_thread(const Tracker *w, Id call, Id previous, Id other)
-{
-    const Call *rows = w->trace->calls.rows;
-    if (!w->next_call || !other || other == previous)
-        return false;
-    if (!previous)
-        return true;
-    int64_t pause_ns = rows[call].start_ns - rows[previous].end_ns;
-    int64_t since_ns = rows[call].start_ns - rows[other].end_ns;
-    if (pause_ns < PAUSE_NS || since_ns < 0 || since_ns >= pause_ns)
-        return false;
-    if (w->next_call[other] == NEXT_NEVER)
-        return true;
-    return since_ns < MAX(MIN(WAKE_LIMIT_NS, pause_ns / 2), pause_ns / 8) &&
-           (w->next_call[other] == NEXT_AFTER_PAUSE || w->model->calls[other].wait);
 }
 
 static Cause copy_cause(const CallForm *form, const OpForm *work)
@@ -310,26 +259,14 @@ static void note_work(Tracker *w, Id call)
 static void wire_call(Tracker *w, Id call)
 {
     const CallForm *form = trace_call_form(w->trace, call);
-    Caller *caller = &w->callers[form->thread];
+    Id *last_stream = &w->last_streams[form->thread];
     Host *host = host_of(w, form);
     Id stream = issue_stream(&w->model->order, call);
-    const Call *row = &w->trace->calls.rows[call];
-    while (w->returns.count && w->returns.items[0].key <= row->start_ns) {
-        Id returned = heap_pop(&w->returns).id;
-        host_of(w, trace_call_form(w->trace, returned))->last_return = returned;
-    }
-    w->model->calls[call].handoff =
-        follows_other_thread(w, call, caller->last_call, host->last_call) ||
-        follows_other_thread(w, call, caller->last_call, host->last_return);
     if (!form->result && !(form->flags & (CALL_CAPTURED | CALL_UNFINISHED)))
-        find_wait(w, call, form, stream,
-                  caller->last_stream ? caller->last_stream : host->last_stream);
+        find_wait(w, call, form, stream, *last_stream ? *last_stream : host->last_stream);
     note_work(w, call);
-    if (w->model->calls[call].wait && w->model->order.calling_threads > 1)
-        heap_push(&w->returns, row->end_ns, call);
-    caller->last_call = host->last_call = call;
     if (stream && w->model->order.first_op[call])
-        caller->last_stream = host->last_stream = stream;
+        *last_stream = host->last_stream = stream;
 }
 
 void wiring_find(Model *model)
@@ -340,20 +277,16 @@ void wiring_find(Model *model)
                  .contexts = memory_zeroed((size_t)model->order.context_count + 1, sizeof(Backlog)),
                  .streams_busy_until_ns =
                      memory_zeroed((size_t)trace->streams.count + 1, sizeof(int64_t)),
-                 .callers = memory_zeroed((size_t)trace->threads.count + 1, sizeof(Caller)),
+                 .last_streams = memory_zeroed((size_t)trace->threads.count + 1, sizeof(Id)),
                  .hosts = memory_zeroed((size_t)trace->processes.count + 1, sizeof(Host)),
                  .launched = memory_zeroed((size_t)trace->texts.count + 1, sizeof(bool))};
     apply_driver_ranges(model);
     find_launch_blocking(&w);
-    if (model->order.calling_threads > 1)
-        find_pauses(&w);
     for (Id i = 0; i < trace->calls.count; i++)
         wire_call(&w, model_visit(model, i));
     free(w.contexts);
     free(w.streams_busy_until_ns);
-    free(w.callers);
+    free(w.last_streams);
     free(w.hosts);
     free(w.launched);
-    free(w.next_call);
-    free(w.returns.items);
 }

@@ -98,6 +98,13 @@ static inline size_t plan_suspects_of(const Plan *plan, Id call, Id suspects[PLA
     return count;
 }
 
+/* The fixes after which a call stalls no other thread. A copy moves by becoming asynchronous. */
+static inline unsigned plan_unlocking_fixes(const Plan *plan, Id call)
+{
+    return FIX_UNBLOCK | FIX_DROP |
+           (plan->model->calls[call].cause == CAUSE_BLOCKING_COPY ? FIX_MOVE : 0);
+}
+
 static inline PinnedSpeed plan_pinned_speed(const Plan *plan, const OpForm *form)
 {
     Id device = plan->model->trace->streams.rows[form->stream].device;

@@ -124,6 +124,13 @@ static inline bool host_waits(const Replay *r, Id call, unsigned fixes)
     return r->model->calls[call].wait && !is_unblocked(fixes);
 }
 
+/* Whether a call that stalled behind another thread's no longer does. */
+static inline bool is_let_through(const Replay *r, Id call)
+{
+    Id holder = model_lock_holder(r->model, call);
+    return holder && fixes_of(r, holder) & plan_unlocking_fixes(r->plan, holder);
+}
+
 static inline Holder *holder_of(const Replay *r, Id op)
 {
     return r->model->ops[op].holds ? &r->holders[map_get(&r->model->holders, op)] : NULL;
@@ -149,17 +156,20 @@ static inline HostTime host_time(const Replay *r, Id call, Pace pace, unsigned f
 {
     HostTime time = {pace.gap_ns, pace.own_ns};
     float spared_ns = 0; /* from the call as far as is plausible, and then from the gap */
-    if (is_unblocked(fixes))
-        time.own_ns = fixes & FIX_DROP ? 0 : r->call_ns;
-    else if (r->call_cost_ns > 0 && r->model->order.first_op[call])
+    if (r->call_cost_ns > 0 && r->model->order.first_op[call])
         spared_ns = r->call_cost_ns;
     if (r->model->tracing.count && !r->options.traced)
         spared_ns += (float)map_get(&r->model->tracing, call);
     if (spared_ns > 0) {
         float inside_ns = MIN(spared_ns, MAX(time.own_ns - r->call_ns / 2, 0));
         time.own_ns -= inside_ns;
-        time.gap_ns -= MIN(spared_ns - inside_ns, MAX(time.gap_ns, 0));
+        if (!r->model->calls[call].blocked)
+            time.gap_ns -= MIN(spared_ns - inside_ns, MAX(time.gap_ns, 0));
     }
+    if (is_unblocked(fixes))
+        time.own_ns = fixes & FIX_DROP ? 0 : r->call_ns;
+    else if (is_let_through(r, call))
+        time.own_ns = MIN(time.own_ns, r->call_ns);
     if (fixes & FIX_RESIDENT)
         time.gap_ns -= (float)map_get(&r->plan->call_faults, call);
     return fixes & FIX_BATCH ? (HostTime){0} : time;
@@ -171,6 +181,14 @@ static void note_return(Replay *r, Id call, int64_t end_ns)
         r->options.timeline->calls[call].end_ns = end_ns;
     if (call == r->model->closing_call)
         r->result.finish_ns = end_ns - (r->trace->calls.rows[call].end_ns - r->model->end_ns);
+}
+
+/* A thread that began during another's call keeps its distance from that call's start. */
+static float shortening_ns(const Replay *r, Id call)
+{
+    unsigned fixes = fixes_of(r, call);
+    Pace pace = model_pace(r->model, call);
+    return r->model->calls[call].wait ? 0 : pace.own_ns - host_time(r, call, pace, fixes).own_ns;
 }
 
 /* A call's node finishes when the call returns or, if it waits, when it begins. */
@@ -190,6 +208,8 @@ static inline void run_call(Replay *r, Id node, Id call, Edges edges)
     if (must_wait_outside(r, node, holder))
         return;
     HostTime time = host_time(r, call, pace, fixes);
+    if (time.gap_ns < 0 && others_ns > own_ns)
+        time.gap_ns += shortening_ns(r, pace.after);
     int64_t start_ns = pace.after ? machine_later(MAX(own_ns, others_ns), time.gap_ns)
                                   : r->trace->calls.rows[call].start_ns;
     start_ns = MAX(start_ns, own_ns);
@@ -219,7 +239,7 @@ static void run_return(Replay *r, Id node, Id call, Edges edges)
         float lag_ns = pace.wake_ns;
         if (edge->kind != EDGE_WAIT)
             lag_ns = waits ? host_time(r, call, pace, fixes).own_ns : 0;
-        else if (fixes & FIX_PIN || timing->inferred)
+        else if (fixes & FIX_PIN || timing->inferred || is_let_through(r, call))
             lag_ns = r->model->usual.wake_ns;
         else if (r->call_cost_ns > 0 && r->model->order.first_op[call])
             lag_ns = MIN(lag_ns, MAX(lag_ns - RETURN_COST_NS, 0));
@@ -342,6 +362,15 @@ static inline double work_time(const Replay *r, Id op, unsigned fixes)
     return MAX(work_ns, 0);
 }
 
+/* Other delays are waits for a pool, which come about again by themselves. */
+static bool keeps_delay(const Replay *r, Id op, unsigned fixes, bool staged)
+{
+    Id call = r->trace->ops.rows[op].call;
+    if (r->model->calls[call].stalled && r->model->calls[call].wait)
+        return !is_unblocked(fixes) && !is_let_through(r, call);
+    return r->model->ops[op].delay_cause == CAUSE_UNKNOWN || staged || r->model->ops[op].exempt;
+}
+
 static inline void run_op(Replay *r, Id node, Id op, Edges edges)
 {
     if (!predecessors_finished(r, node, edges))
@@ -373,8 +402,7 @@ static inline void run_op(Replay *r, Id node, Id op, Edges edges)
         int64_t lag_ns = model_op_begin(r->model, op) - r->trace->ops.rows[timing->holder].end_ns;
         ready_ns = holder ? MAX(ready_ns, machine_later(holder->end_ns, (double)lag_ns))
                           : machine_later(ready_ns, timing->delay_ns);
-    } else if (timing->delay_ns > 0 &&
-               (timing->delay_cause == CAUSE_UNKNOWN || staged || timing->exempt)) {
+    } else if (timing->delay_ns > 0 && keeps_delay(r, op, fixes, staged)) {
         ready_ns = machine_later(ready_ns, timing->delay_ns);
     }
     double work_ns = work_time(r, op, fixes);

@@ -131,6 +131,14 @@ static Link pass_call(Walk *walk, Id call)
         blame(walk, finding, row->start_ns);
         return (Link){.op = pace.blocker};
     }
+    Id holder = model_lock_holder(walk->model, call);
+    if (holder && walk->now_ns > row->start_ns) {
+        finding = waits_stall_finding(walk->plan, call);
+        add_piece(walk, (Link){.call = call}, trace->calls.rows[holder].end_ns, row->start_ns,
+                  finding);
+        blame(walk, finding, row->start_ns);
+        return (Link){.call = holder};
+    }
     if (!finding)
         finding = program_finding(walk, call, RULE_MANAGED_THRASH);
     int64_t from_ns = pace.after ? trace->calls.rows[pace.after].end_ns : 0;

@@ -25,5 +25,6 @@ void accounts_write(Trace *trace, const Plan *plan);
 Id waits_order_finding(const Plan *plan, Id op);
 Id waits_delay_finding(const Plan *plan, Id op);
 Id waits_call_finding(const Plan *plan, Id call);
+Id waits_stall_finding(const Plan *plan, Id call);
 
 #endif

@@ -28,6 +28,12 @@ static Id finding_of_rule(const Plan *plan, Rule rule)
     return plan->suspects.rows[plan->whole_program[rule]].finding;
 }
 
+Id waits_stall_finding(const Plan *plan, Id call)
+{
+    Id holder = model_lock_holder(plan->model, call);
+    return finding_of_call(plan, holder, plan_unlocking_fixes(plan, holder));
+}
+
 Id waits_order_finding(const Plan *plan, Id op)
 {
     if (plan->model->ops[op].cause != CAUSE_DEFAULT_STREAM)
@@ -38,6 +44,9 @@ Id waits_order_finding(const Plan *plan, Id op)
 Id waits_delay_finding(const Plan *plan, Id op)
 {
     Cause cause = plan->model->ops[op].delay_cause;
+    Id call = plan->model->trace->ops.rows[op].call;
+    if (plan->model->calls[call].stalled && plan->model->calls[call].wait)
+        return waits_stall_finding(plan, call);
     if (cause == CAUSE_SHARED_QUEUE)
         return finding_of_rule(plan, RULE_SHARED_QUEUE);
     if (cause == CAUSE_IMPLICIT_SYNC)
@@ -45,7 +54,7 @@ Id waits_delay_finding(const Plan *plan, Id op)
     if (cause == CAUSE_CALLBACK_QUEUE)
         return finding_of_call(plan, (Id)map_get(&plan->slow_callbacks, op), FIX_OFFLOAD);
     if (cause == CAUSE_PAGEABLE_COPY || cause == CAUSE_HOST_TO_HOST_COPY)
-        return finding_of_call(plan, plan->model->trace->ops.rows[op].call, FIX_PIN | FIX_UNBLOCK);
+        return finding_of_call(plan, call, FIX_PIN | FIX_UNBLOCK);
     return 0;
 }
 
@@ -138,7 +147,7 @@ static void add_call_waits(Ledger *ledger, Id call)
     Trace *trace = ledger->trace;
     const CallTiming *timing = &ledger->model->calls[call];
     const Call *row = &trace->calls.rows[call];
-    if (!timing->blocked && timing->cause == CAUSE_UNKNOWN)
+    if (!timing->blocked && !timing->stalled && timing->cause == CAUSE_UNKNOWN)
         return;
     Pace pace = model_pace(ledger->model, call);
     Wait wait = {.start_ns = row->start_ns,
@@ -149,7 +158,12 @@ static void add_call_waits(Ledger *ledger, Id call)
                  .cause = timing->cause};
     if (row->start_ns >= ledger->model->end_ns || row->end_ns <= ledger->model->start_ns)
         return; /* in start-up or tear-down, with no work to wait for */
-    if (!timing->blocked) {
+    if (timing->stalled && !timing->blocked) {
+        wait.blocker_call = model_lock_holder(ledger->model, call);
+        wait.blocker_op = model_pace(ledger->model, wait.blocker_call).blocker;
+        wait.finding = waits_stall_finding(ledger->plan, call);
+        wait.cause = model_stall_cause(ledger->model, wait.blocker_call);
+    } else if (!timing->blocked) {
         /* Staging takes the host's time even where it waits for nothing. */
         bool stages = wait.cause == CAUSE_PAGEABLE_COPY || wait.cause == CAUSE_HOST_TO_HOST_COPY;
         if (stages && pace.own_ns > 3 * MODEL_LATE_NS)

@@ -2,10 +2,20 @@
 #include "analysis/rules/rules.h"
 #include "base/units.h"
 
+enum { HANDING_ON_LIMIT = 4 };
+
+/* Whether all that is planned for a download is to pin its memory. */
+static bool is_only_pinned(const Inquiry *inquiry, Id call)
+{
+    return (inquiry->plan->treatments[call].fixes & FIXES_OF_SPOT) == FIX_PIN &&
+           model_work(inquiry->model, call)->direction == DIRECTION_DOWNLOAD;
+}
+
 static bool is_blocking(const Inquiry *inquiry, Id call)
 {
     const CallForm *form = trace_call_form(inquiry->trace, call);
-    if ((form->kind != CALL_COPY && form->kind != CALL_MEMSET) || inquiry_is_treated(inquiry, call))
+    if ((form->kind != CALL_COPY && form->kind != CALL_MEMSET) ||
+        (inquiry_is_treated(inquiry, call) && !is_only_pinned(inquiry, call)))
         return false;
     Direction direction = model_work(inquiry->model, call)->direction;
     if (!issue_own_op(&inquiry->model->order, call) || direction == DIRECTION_HOST ||
@@ -15,24 +25,41 @@ static bool is_blocking(const Inquiry *inquiry, Id call)
                                     : inquiry->model->calls[call].wait != HOST_GOES_ON;
 }
 
+/* Whether another stream's work follows a download, after what only passes the result on. */
+static bool turns_to_other_work(const Inquiry *inquiry, Id call)
+{
+    Id home = inquiry_home(inquiry, call);
+    for (int step = 0; step < HANDING_ON_LIMIT && inquiry_goes_elsewhere(inquiry, call, 0);
+         step++) {
+        call = inquiry_next_work(inquiry, call);
+        const OpForm *work = model_work(inquiry->model, call);
+        if (work->kind != OP_CALLBACK && work->direction != DIRECTION_HOST)
+            return work->direction != DIRECTION_DOWNLOAD && inquiry_home(inquiry, call) &&
+                   inquiry_home(inquiry, call) != home;
+    }
+    return false;
+}
+
 /* Whether the host has work to issue that does not need this copy. With one stream it has none,
  * but a framework's host is slow enough to gain by running ahead. */
 static bool has_independent_work(const Inquiry *inquiry, Id call)
 {
     const Model *model = inquiry->model;
-    Id stream = model_stream(model, call), next = inquiry_next_work(inquiry, call);
+    Id stream = model_stream(model, call);
     if (inquiry_own_sync(inquiry, call))
         return inquiry_in_framework(inquiry, call);
     if (inquiry_is_awaited_at_once(inquiry, call))
         return false;
     if (model_work(model, call)->direction != DIRECTION_DOWNLOAD)
         return inquiry_has_two_chains(inquiry, stream);
-    Id home = inquiry->homes ? inquiry->homes[call].stream : 0,
-       next_home = model_stream(model, next);
-    if (next_home == stream && inquiry->homes)
-        next_home = inquiry->homes[next].stream;
-    return model_work(model, next)->direction != DIRECTION_DOWNLOAD && next_home &&
-           next_home != stream && next_home != home && inquiry_goes_elsewhere(inquiry, call, home);
+    return turns_to_other_work(inquiry, call);
+}
+
+static int64_t wait_before_copy_ns(const Inquiry *inquiry, Id call)
+{
+    Id before = inquiry->model->ops[issue_own_op(&inquiry->model->order, call)].blocker;
+    return MAX(inquiry->trace->ops.rows[before].end_ns - inquiry->trace->calls.rows[call].start_ns,
+               0);
 }
 
 static void find(Inquiry *inquiry)
@@ -41,18 +68,29 @@ static void find(Inquiry *inquiry)
     if (!inquiry_has_kind(inquiry, CALL_COPY) && !inquiry_has_kind(inquiry, CALL_MEMSET))
         return;
     int64_t *votes = memory_zeroed((size_t)inquiry->spots.count + 1, sizeof *votes);
-    TABLE_EACH (call, trace->calls)
-        if (is_blocking(inquiry, call))
-            votes[inquiry->form_spots[trace->calls.rows[call].form]] +=
-                has_independent_work(inquiry, call) ? 1 : -1;
+    int64_t *waited_ns = memory_zeroed((size_t)inquiry->spots.count + 1, sizeof *waited_ns);
     TABLE_EACH (call, trace->calls) {
-        if (votes[inquiry->form_spots[trace->calls.rows[call].form]] <= 0 ||
-            !inquiry_spot(inquiry, call)->recurs || !is_blocking(inquiry, call))
+        if (!is_blocking(inquiry, call))
+            continue;
+        Id spot = inquiry->form_spots[trace->calls.rows[call].form];
+        votes[spot] += has_independent_work(inquiry, call) ? 1 : -1;
+        waited_ns[spot] =
+            MIN(waited_ns[spot] + wait_before_copy_ns(inquiry, call), TRACE_TIME_LIMIT_NS);
+    }
+    TABLE_EACH (call, trace->calls) {
+        Id spot = inquiry->form_spots[trace->calls.rows[call].form];
+        if (votes[spot] <= 0 || !inquiry_spot(inquiry, call)->recurs || !is_blocking(inquiry, call))
             continue;
         const OpForm *work = model_work(inquiry->model, call);
         bool pageable = machine_is_pageable(work), down = work->direction == DIRECTION_DOWNLOAD;
-        if (pageable && work->bytes > SMALL_COPY_BYTES)
-            continue; /* the rule for those found that pinning would not pay */
+        /* The rule for those has found that pinning would not pay, or else a saving that is sure.
+         * That stands unless the wait for earlier work costs more. */
+        const Suspect *suspect =
+            &inquiry->plan->suspects.rows[inquiry_spot(inquiry, call)->suspect];
+        if (pageable && work->bytes > SMALL_COPY_BYTES &&
+            (!is_only_pinned(inquiry, call) ||
+             waited_ns[spot] <= suspect->rule_costs_ns[RULE_PAGEABLE_COPY]))
+            continue;
         Id sync = inquiry_own_sync(inquiry, call);
         if (down && sync && trace_call_site(trace, call) == trace_call_site(trace, sync) &&
             inquiry_spot(inquiry, sync)->last_call == sync)
@@ -66,6 +104,7 @@ static void find(Inquiry *inquiry)
         inquiry_include(inquiry, call, sync, FIX_DROP);
     }
     free(votes);
+    free(waited_ns);
 }
 
 static void describe(const Account *account, Text *message, Text *fix)

@@ -9,8 +9,9 @@ typedef struct {
 static bool only_marks_time(const Inquiry *inquiry, const Map *awaited_events, Id call)
 {
     Id stream = model_stream(inquiry->model, call);
+    Id next_home = inquiry->homes[inquiry_next_work(inquiry, call)].stream;
     return !map_get(awaited_events, trace_call_form(inquiry->trace, call)->event) &&
-           inquiry_goes_elsewhere(inquiry, call, stream);
+           inquiry_goes_elsewhere(inquiry, call, next_home ? 0 : stream);
 }
 
 static bool is_barrier(const Inquiry *inquiry, const Map *awaited_events, Id call)

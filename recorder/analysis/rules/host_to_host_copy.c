@@ -13,7 +13,8 @@ static void find(Inquiry *inquiry)
         Id op = issue_own_op(&model->order, call), before = inquiry->previous[call];
         /* Behind work that was just queued it would wait, even if another mistake hides that. */
         bool behind_work = before && model->order.first_op[before] &&
-                           model_stream(model, before) == model_stream(model, call);
+                           (model_stream(model, before) == model_stream(model, call) ||
+                            inquiry_home(inquiry, before) == model_stream(model, call));
         int64_t waited_ns = inquiry_call_ns(inquiry, call) - inquiry_op_ns(inquiry, op);
         if (behind_work || !op || model->ops[op].queued)
             inquiry_accuse(inquiry, call, RULE_HOST_TO_HOST_COPY, FIX_UNBLOCK, waited_ns,

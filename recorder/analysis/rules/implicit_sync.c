@@ -49,7 +49,7 @@ static void drop_with_allocations(Inquiry *inquiry)
         const CallForm *form = trace_call_form(trace, call);
         if (form->kind == CALL_ALLOC || form->kind == CALL_HOST_REGISTER)
             map_put(&allocations, block_key(inquiry, call), call);
-        if (!releases(form) || inquiry->model->calls[call].cause != CAUSE_IMPLICIT_SYNC)
+        if (!releases(form) || form->flags & CALL_ASYNC || form->result)
             continue;
         const Spot *spot = inquiry_spot(inquiry, call);
         Id before = inquiry->previous[call];

@@ -91,6 +91,15 @@ static inline Spot *inquiry_spot(const Inquiry *inquiry, Id call)
     return &inquiry->spots.rows[inquiry->form_spots[inquiry->trace->calls.rows[call].form]];
 }
 
+/* The stream that a call belongs on; 0 for the legacy one's own. */
+static inline Id inquiry_home(const Inquiry *inquiry, Id call)
+{
+    Id stream = model_stream(inquiry->model, call);
+    if (inquiry->trace->streams.rows[stream].kind != STREAM_LEGACY)
+        return stream;
+    return inquiry->homes ? inquiry->homes[call].stream : 0;
+}
+
 static inline bool inquiry_has_kind(const Inquiry *inquiry, CallKind kind)
 {
     return issue_has_kind(&inquiry->model->order, kind);
