@@ -138,8 +138,17 @@ Id rehearse_callback(uint32_t line, Id stream, int64_t length_ns)
     return call;
 }
 
+Id rehearse_wait(uint32_t line, Id stream, uint32_t event)
+{
+    rehearsal.drained_ns[stream] = MAX(rehearsal.drained_ns[stream], rehearsal.event_ns[event]);
+    return rehearse_entry(line, "cudaStreamWaitEvent",
+                          (CallForm){.kind = CALL_STREAM_WAIT, .stream = stream, .event = event},
+                          0);
+}
+
 Id rehearse_record(uint32_t line, Id stream, uint32_t event)
 {
+    rehearsal.event_ns[event] = drained_ns(stream);
     return rehearse_entry(line, "cudaEventRecord",
                           (CallForm){.kind = CALL_EVENT_RECORD, .stream = stream, .event = event},
                           0);

@@ -10,7 +10,13 @@
 
 #include "support/sketch.h"
 
-enum { MICROSECOND = 1000, MILLISECOND = 1000 * 1000, REHEARSAL_STREAMS = 40, MIB = 1 << 20 };
+enum {
+    MICROSECOND = 1000,
+    MILLISECOND = 1000 * 1000,
+    REHEARSAL_STREAMS = 40,
+    REHEARSAL_EVENTS = 64,
+    MIB = 1 << 20
+};
 
 typedef struct {
     Trace trace;
@@ -22,6 +28,7 @@ typedef struct {
     int64_t drained_ns[REHEARSAL_STREAMS + 1];
     int64_t queue_ns[REHEARSAL_STREAMS + 1];
     int64_t engine_ns[DIRECTION_PEER + 1];
+    int64_t event_ns[REHEARSAL_EVENTS];
     int64_t sms_ns, callbacks_ns;
     int64_t locked_ns; /* until when a blocking copy holds up every thread's calls */
 } Rehearsal;
@@ -50,6 +57,7 @@ Id rehearse_copy(uint32_t line, Id stream, bool async, Direction direction, Memo
                  uint64_t device, uint64_t bytes);
 Id rehearse_callback(uint32_t line, Id stream, int64_t length_ns);
 Id rehearse_record(uint32_t line, Id stream, uint32_t event);
+Id rehearse_wait(uint32_t line, Id stream, uint32_t event);
 /* Any other call that takes its turn in `form.stream`; an allocation or free is of `address`. */
 Id rehearse_entry(uint32_t line, const char *name, CallForm form, uint64_t address);
 Id rehearse_sync(uint32_t line, Id stream); /* of the device if `stream` is 0 */

@@ -274,9 +274,7 @@ static void waiting(bool broken)
         Id stream = broken ? SKETCH_LEGACY : lane_stream(lane);
         work(lane);
         rehearse_record(INNOCENT + 1, lane_stream(lane), 1 + turn);
-        rehearse_entry(GUILTY, "cudaStreamWaitEvent",
-                       (CallForm){.kind = CALL_STREAM_WAIT, .stream = stream, .event = 1 + turn},
-                       0);
+        rehearse_wait(GUILTY, stream, 1 + turn);
         rehearse_kernel(GUILTY, stream, 9000, lane_memory(lane), 0);
     }
 }
@@ -293,10 +291,7 @@ static void join_streams(bool early, bool chained)
         rehearse_kernel(INNOCENT, lane_stream(lane), KERNEL_NS, lane_memory(chained ? 0 : lane), 0);
         rehearse_record(INNOCENT + 1, lane_stream(lane), 1 + turn);
         if (early)
-            rehearse_entry(
-                GUILTY, "cudaStreamWaitEvent",
-                (CallForm){.kind = CALL_STREAM_WAIT, .stream = SKETCH_LEGACY, .event = 1 + turn},
-                0);
+            rehearse_wait(GUILTY, SKETCH_LEGACY, 1 + turn);
     }
     rehearse_kernel(INNOCENT + 2, SKETCH_LEGACY, 9000, lane_memory(0), lane_memory(1));
 }
@@ -315,6 +310,76 @@ TEST(a_join_inside_the_loop_is_a_barrier_unless_the_streams_pass_data_on)
     assert_silent();
 }
 
+static void link_streams(Id from, Id to, uint32_t event)
+{
+    rehearse_record(INNOCENT + 1, from, event);
+    rehearse_wait(INNOCENT + 2, to, event);
+}
+
+/* The last lane downloads for the others. The small kernel shares memory with two streams. */
+static void download_apart(bool broken, bool linked)
+{
+    rehearsal_begin(LANES + 1, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        uint64_t memory = lane_memory(0) + turn * MIB;
+        rehearse_kernel(INNOCENT, lane_stream(lane), KERNEL_NS, memory, 0);
+        rehearse_kernel(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), 9000, memory, 0);
+        if (linked)
+            link_streams(lane_stream(lane), lane_stream(LANES), 1 + lane);
+        rehearse_copy(INNOCENT + 3, lane_stream(LANES), true, DIRECTION_DOWNLOAD, MEMORY_PINNED,
+                      memory, 4096);
+    }
+}
+
+static void downloading_apart(bool broken)
+{
+    download_apart(broken, true);
+}
+
+TEST(a_call_between_two_streams_can_move_if_an_event_orders_them)
+{
+    expect_only(downloading_apart, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_CERTAIN);
+    download_apart(true, false);
+    rehearsal_end();
+    assert_int_equal(trace->results.outlook.rows[1].saving_ns, 0);
+}
+
+/* The reverse: the last lane's download has to end before a lane clears that memory again. */
+static void clearing_after_a_download(bool broken)
+{
+    rehearsal_begin(LANES + 1, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        if (turn >= LANES)
+            rehearse_wait(INNOCENT + 2, lane_stream(lane), 10 + lane);
+        rehearse_memset(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), lane_memory(lane));
+        work(lane);
+        link_streams(lane_stream(lane), lane_stream(LANES), 1 + lane);
+        rehearse_copy(INNOCENT + 3, lane_stream(LANES), true, DIRECTION_DOWNLOAD, MEMORY_PINNED,
+                      lane_memory(lane), 4096);
+        rehearse_record(INNOCENT + 4, lane_stream(LANES), 10 + lane);
+    }
+}
+
+TEST(a_call_can_move_to_a_stream_that_already_waits_for_the_earlier_users)
+{
+    expect_only(clearing_after_a_download, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_CERTAIN);
+}
+
+static void clearing_slices(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        rehearse_memset(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane),
+                        lane_memory(0) + lane * MIB);
+        rehearse_kernel(INNOCENT, lane_stream(lane), KERNEL_NS, lane_memory(0), 0);
+    }
+}
+
+TEST(the_first_slice_is_no_join_for_kernels_that_slice_by_an_offset)
+{
+    expect_only(clearing_slices, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_POSSIBLE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -323,6 +388,9 @@ int main(void)
         cmocka_unit_test(a_dropped_stream_is_found_among_slices_and_a_shared_input),
         cmocka_unit_test(thrusts_own_sync_goes_with_its_fix_unless_the_host_can_read_the_results),
         cmocka_unit_test(an_event_on_the_default_stream_is_a_barrier),
+        cmocka_unit_test(a_call_between_two_streams_can_move_if_an_event_orders_them),
+        cmocka_unit_test(a_call_can_move_to_a_stream_that_already_waits_for_the_earlier_users),
+        cmocka_unit_test(the_first_slice_is_no_join_for_kernels_that_slice_by_an_offset),
         cmocka_unit_test(an_event_before_default_stream_work_pays_off_with_that_work),
         cmocka_unit_test(legacy_calls_beside_non_blocking_streams_are_no_barrier),
         cmocka_unit_test(a_kernel_that_needs_every_stream_stays),

@@ -205,6 +205,22 @@ TEST(a_blocking_download_hides_the_host_copy_behind_it)
     assert_near(trace->results.outlook.rows[1].possible_saving_ns, saving_ns, 2);
 }
 
+static void downloading_in_a_ring(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        rehearse_sync(INNOCENT + 1, lane_stream(lane));
+        work(lane);
+        rehearse_copy(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), !broken,
+                      DIRECTION_DOWNLOAD, MEMORY_PINNED, lane_memory(lane), 4096);
+    }
+}
+
+TEST(a_sync_for_another_stream_is_not_the_wait_for_a_download)
+{
+    expect_only(downloading_in_a_ring, RULE_BLOCKING_COPY, CONFIDENCE_POSSIBLE);
+}
+
 static void scratching(bool broken)
 {
     rehearsal_begin(LANES, STREAM_NON_BLOCKING);
@@ -559,6 +575,7 @@ int main(void)
         cmocka_unit_test(the_predicted_timeline_is_that_of_the_fixed_program),
         cmocka_unit_test(an_async_host_to_host_copy_blocks),
         cmocka_unit_test(a_blocking_upload_is_certain_and_a_download_only_possible),
+        cmocka_unit_test(a_sync_for_another_stream_is_not_the_wait_for_a_download),
         cmocka_unit_test(a_pageable_download_that_mostly_waits_is_a_blocking_copy),
         cmocka_unit_test(a_blocking_download_hides_the_host_copy_behind_it),
         cmocka_unit_test(a_free_in_the_loop_drains_the_device),

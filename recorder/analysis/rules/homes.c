@@ -1,21 +1,19 @@
 /* Finds the stream on which each call on the legacy stream belongs: the one stream that shares its
- * memory. If several do, the call is a join or a fork, and has to stay.
+ * memory, or one that events already order with all that do. If there is none, the call is a join
+ * or a fork, and has to stay.
  *
- * Memory is tracked at "points", the addresses at which accesses begin: of two accesses that
- * overlap, one holds the other's point. One pass forward finds who used each point before a call,
- * and one backward who uses it next. */
-#include "analysis/allocations.h"
+ * One pass forward finds who used each point of memory before a call, and one backward who uses it
+ * next. */
 #include "analysis/parameters.h"
 #include "analysis/rules/inquiry.h"
-#include "base/sort.h"
+#include "analysis/rules/links.h"
+#include "analysis/rules/reach.h"
 
 enum {
     SEVERAL = (1 << 29) - 1, /* in place of a stream */
     /* An access that holds more points than this is taken to be shared with several streams. */
     POINT_LIMIT = 256,
 };
-
-typedef enum { TOUCH_READ, TOUCH_UNKNOWN, TOUCH_WRITE, TOUCH_COUNT } Touch;
 
 typedef struct {
     Id stream;
@@ -28,189 +26,30 @@ typedef struct {
     User users[TOUCH_COUNT];
 } Point;
 
-typedef struct {
-    Id first, end; /* points */
-    Touch use;
-} Footprint;
-
 /* The streams that share a call's memory. */
 typedef struct {
     Id bound;  /* in an order that only the legacy stream keeps */
     Id hinted; /* in an order that the host keeps */
     bool unsure;
+    StreamSet unlinked; /* the streams that events do not order with all those that are bound */
 } Sharers;
 
 typedef struct {
     Inquiry *inquiry;
     const Trace *trace;
     const IssueOrder *order;
-    ARRAY(SortItem) addresses; /* of the points, sorted */
-    Allocations allocations;
-    Id *form_calls;       /* a call of each form */
-    bool *shared_blocks;  /* used by a stream other than the legacy one */
-    Map strides;          /* from a legacy spot and pointer access to the bytes it covers */
-    Id *first_footprints; /* by call form; 0 until needed */
-    ARRAY(Footprint) footprints;
+    Reach reach;
     Map point_ids; /* from a context and an address's index */
     ARRAY(Point) points;
     Id *stream_syncs, *context_syncs; /* the position of the nearest passed so far */
+    Links links;
     bool forward;
     bool streams_share; /* other streams may pass data among themselves, with no sync between */
 } Finder;
 
-static bool is_pointer(const Access *access)
-{
-    return access->kind == ACCESS_POINTER || access->kind == ACCESS_MEMBER;
-}
-
 static bool on_legacy(const Finder *f, Id stream)
 {
     return f->trace->streams.rows[stream].kind == STREAM_LEGACY;
-}
-
-/* How many of the sorted `items` are below `address`. */
-static Id count_below(const SortItem *items, size_t count, uint64_t address)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (items[middle].key < (int64_t)MIN(address, INT64_MAX))
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return (Id)low;
-}
-
-static uint64_t extent_of(const Access *access)
-{
-    double bytes = (double)access->width_bytes +
-                   (double)(MAX(access->height, 1) - 1) * (double)access->pitch_bytes +
-                   (double)(MAX(access->depth, 1) - 1) * (double)access->slice_pitch_bytes;
-    return (uint64_t)MIN(MAX(bytes, 1), (double)((uint64_t)1 << 48));
-}
-
-/* 1 + the index of the allocation that an access of call form `form` lies in, or 0. */
-static Id block_at(const Finder *f, Id form, const Access *access)
-{
-    const Allocation *block = allocations_find(
-        &f->allocations, place_in_call(f->trace, &f->trace->call_forms.rows[form], access->address),
-        f->trace->calls.rows[f->form_calls[form]].start_ns);
-    return block ? (Id)(block - f->allocations.all.items) + 1 : 0;
-}
-
-static void index_memory(Finder *f)
-{
-    const Trace *trace = f->trace;
-    TABLE_EACH (id, trace->accesses) {
-        const Access *access = &trace->accesses.rows[id];
-        if (access->kind != ACCESS_BLOCK)
-            ARRAY_PUSH(f->addresses, (SortItem){(int64_t)MIN(access->address, INT64_MAX), id});
-    }
-    sort_items(f->addresses.items, f->addresses.count);
-    size_t kept = 0;
-    for (size_t i = 0; i < f->addresses.count; i++)
-        if (!kept || f->addresses.items[i].key != f->addresses.items[kept - 1].key)
-            f->addresses.items[kept++] = f->addresses.items[i];
-    f->addresses.count = kept;
-    allocations_index(&f->allocations, trace);
-    f->form_calls = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof(Id));
-    TABLE_EACH (call, trace->calls)
-        f->form_calls[trace->calls.rows[call].form] = call;
-    f->shared_blocks = memory_zeroed(f->allocations.all.count + 1, sizeof *f->shared_blocks);
-}
-
-static uint64_t stride_key(const Finder *f, Id form, const Access *access)
-{
-    return map_pair(f->inquiry->form_spots[form],
-                    count_below(f->addresses.items, f->addresses.count, access->address));
-}
-
-/* A kernel's pointer has no extent. Where one spot passes several pointers into an allocation,
- * they are slices, and each reaches to the next. */
-static void measure_slices(Finder *f)
-{
-    const Trace *trace = f->trace;
-    ARRAY(SortItem) pointers = {0};
-    TABLE_EACH (id, trace->call_forms) {
-        const CallForm *form = &trace->call_forms.rows[id];
-        for (Id at = form->first_access; at < form->first_access + form->access_count; at++) {
-            const Access *access = &trace->accesses.rows[at];
-            if (access->kind != ACCESS_BLOCK && !on_legacy(f, form->stream))
-                f->shared_blocks[block_at(f, id, access)] = true;
-            else if (is_pointer(access))
-                ARRAY_PUSH(pointers, (SortItem){(int64_t)stride_key(f, id, access), id});
-        }
-    }
-    sort_items(pointers.items, pointers.count);
-    for (size_t i = 1; i < pointers.count; i++) {
-        const SortItem *low = &pointers.items[i - 1], *high = &pointers.items[i];
-        const Access *from = &trace->accesses.rows[f->addresses.items[(Id)low->key].id];
-        const Access *to = &trace->accesses.rows[f->addresses.items[(Id)high->key].id];
-        if (low->key >> 32 == high->key >> 32 && from != to && block_at(f, low->id, from) &&
-            block_at(f, low->id, from) == block_at(f, high->id, to)) {
-            map_put(&f->strides, (uint64_t)low->key, to->address - from->address);
-            map_put(&f->strides, (uint64_t)high->key, to->address - from->address);
-        }
-    }
-    free(pointers.items);
-}
-
-/* A legacy kernel that always gets the start of an allocation may use all of it. */
-static uint64_t pointer_extent(const Finder *f, Id form, const Access *access)
-{
-    if (!on_legacy(f, f->trace->call_forms.rows[form].stream))
-        return 1;
-    uint64_t stride = map_get(&f->strides, stride_key(f, form, access));
-    Id block = block_at(f, form, access);
-    if (stride || !block)
-        return MAX(stride, 1);
-    const Allocation *whole = &f->allocations.all.items[block - 1];
-    return place_address(whole->start) == access->address ? whole->end - whole->start : 1;
-}
-
-static uint64_t footprint_extent(const Finder *f, Id form, const Access *access)
-{
-    if (is_pointer(access))
-        return pointer_extent(f, form, access);
-    Id block = f->trace->call_forms.rows[form].kind == CALL_FREE ? block_at(f, form, access) : 0;
-    if (!block)
-        return extent_of(access);
-    return f->allocations.all.items[block - 1].end - f->allocations.all.items[block - 1].start;
-}
-
-static Touch use_of(const Finder *f, Id call, const Access *access)
-{
-    if (access->kind == ACCESS_BLOCK)
-        return TOUCH_WRITE;
-    if (access->kind != ACCESS_POINTER)
-        return access->kind == ACCESS_READ    ? TOUCH_READ
-               : access->kind == ACCESS_WRITE ? TOUCH_WRITE
-                                              : TOUCH_UNKNOWN;
-    const char *kernel = trace_text(f->trace, model_work(f->inquiry->model, call)->name);
-    ParameterKind kind = parameter_kind(kernel, access->parameter);
-    return kind == PARAMETER_CONST_POINTER ? TOUCH_READ
-           : kind == PARAMETER_POINTER     ? TOUCH_WRITE
-                                           : TOUCH_UNKNOWN;
-}
-
-static const Footprint *footprints_of(Finder *f, Id call)
-{
-    Id id = f->trace->calls.rows[call].form;
-    const CallForm *form = &f->trace->call_forms.rows[id];
-    if (!f->first_footprints[id]) {
-        f->first_footprints[id] = (Id)f->footprints.count;
-        for (Id at = form->first_access; at < form->first_access + form->access_count; at++) {
-            const Access *access = &f->trace->accesses.rows[at];
-            uint64_t bytes = footprint_extent(f, id, access);
-            const SortItem *items = f->addresses.items;
-            Id first = count_below(items, f->addresses.count, access->address);
-            Id end = count_below(items, f->addresses.count, access->address + bytes);
-            ARRAY_PUSH(f->footprints, (Footprint){first, access->address ? MAX(end, first) : first,
-                                                  use_of(f, call, access)});
-        }
-    }
-    return f->footprints.items + f->first_footprints[id];
 }
 
 static Point *point_at(Finder *f, Id stream, Id index)
@@ -242,16 +81,24 @@ static bool host_orders(const Finder *f, User user, Id stream)
     return false;
 }
 
+/* Counts along the pass. */
+static Id step_of(const Finder *f, Id position)
+{
+    return f->forward ? position : f->trace->calls.count + 1 - position;
+}
+
 static void note_use(Finder *f, Id call, Id stream, User user)
 {
-    const Footprint *footprint = footprints_of(f, call);
+    const Footprint *footprint = reach_of(&f->reach, call);
     for (Id i = 0; i < trace_call_form(f->trace, call)->access_count; i++, footprint++) {
         for (Id at = footprint->first; at < MIN(footprint->end, footprint->first + POINT_LIMIT);
              at++) {
             Point *point = point_at(f, stream, at);
             for (Touch level = 0; level <= footprint->use; level++) {
                 User *known = &point->users[level];
-                bool replace = user.through || known->through || host_orders(f, *known, stream);
+                bool replace =
+                    user.through || known->through || host_orders(f, *known, stream) ||
+                    links_order(&f->links, known->stream, step_of(f, known->position), stream);
                 *known = (User){replace ? user.stream : merge(known->stream, user.stream),
                                 user.position, user.through};
             }
@@ -264,7 +111,7 @@ static void note_use(Finder *f, Id call, Id stream, User user)
 /* Those who have a block's addresses before and after its free share nothing. */
 static void forget_block(Finder *f, Id call, Id stream)
 {
-    const Footprint *footprint = footprints_of(f, call);
+    const Footprint *footprint = reach_of(&f->reach, call);
     for (Id at = footprint->first; at < MIN(footprint->end, footprint->first + POINT_LIMIT); at++)
         *point_at(f, stream, at) = (Point){0};
 }
@@ -282,20 +129,25 @@ static void add_sharer(const Finder *f, Sharers *sharers, const Point *point, To
         return;
     /* A pointer of unknown use that legacy calls pass around is likely a library's workspace. */
     if (host_orders(f, user, stream) ||
-        (user.through && user.stream != SEVERAL && use == TOUCH_UNKNOWN))
+        (user.through && user.stream != SEVERAL && use == TOUCH_UNKNOWN)) {
         sharers->hinted = merge(sharers->hinted, user.stream);
-    else
+    } else {
         sharers->bound = merge(sharers->bound, user.stream);
+        sharers->unlinked |= ~links_followers(&f->links, user.stream, step_of(f, user.position));
+    }
 }
 
 static Sharers find_sharers(Finder *f, Id call, Id stream, Id position)
 {
     Id spot = f->inquiry->form_spots[f->trace->calls.rows[call].form];
     Sharers sharers = {0};
-    const Footprint *footprint = footprints_of(f, call);
+    const Footprint *footprint = reach_of(&f->reach, call);
     for (Id i = 0; i < trace_call_form(f->trace, call)->access_count; i++, footprint++) {
         if (footprint->end - footprint->first > POINT_LIMIT)
-            sharers.bound = SEVERAL;
+            sharers = (Sharers){.bound = SEVERAL, .unlinked = ~(StreamSet)0};
+        else if (footprint->is_first_slice &&
+                 point_at(f, stream, footprint->first)->users[TOUCH_READ].stream == SEVERAL)
+            sharers.unsure = true; /* kernels that slice by an offset are all given this address */
         else
             for (Id at = footprint->first; at < footprint->end; at++)
                 add_sharer(f, &sharers, point_at(f, stream, at), footprint->use, stream, spot);
@@ -303,7 +155,11 @@ static Sharers find_sharers(Finder *f, Id call, Id stream, Id position)
     /* Whoever has these addresses before an allocation, or after a free, has other memory. */
     if (trace_call_form(f->trace, call)->kind == (f->forward ? CALL_ALLOC : CALL_FREE))
         sharers = (Sharers){0};
-    Id passed = sharers.bound ? sharers.bound : sharers.hinted == SEVERAL ? 0 : sharers.hinted;
+    /* What the host waits for binds nothing that is issued later. */
+    bool is_awaited = f->forward && f->inquiry->model->calls[call].wait == HOST_WAITS_OWN;
+    Id passed = sharers.bound                             ? sharers.bound
+                : sharers.hinted == SEVERAL || is_awaited ? 0
+                                                          : sharers.hinted;
     note_use(f, call, stream, (User){passed, position, spot});
     return sharers;
 }
@@ -328,17 +184,6 @@ typedef struct {
     Sharers sharers;
     Id neighbour; /* the nearest other stream that its thread uses */
 } View;
-
-static bool shares_an_allocation(const Finder *f, Id call)
-{
-    const CallForm *form = trace_call_form(f->trace, call);
-    for (Id at = form->first_access; at < form->first_access + form->access_count; at++) {
-        Id block = block_at(f, f->trace->calls.rows[call].form, &f->trace->accesses.rows[at]);
-        if (block ? f->shared_blocks[block] : f->trace->accesses.rows[at].memory != MEMORY_PAGEABLE)
-            return true;
-    }
-    return false;
-}
 
 /* Whether a kernel must reach its data by some way other than its parameters. */
 static bool hides_its_memory(const Finder *f, Id call)
@@ -394,6 +239,11 @@ static Home choose_home(const Finder *f, Id call, Id stream, View before, View a
     bool guessed = before.sharers.unsure || after.sharers.unsure;
     Id neighbour = near.neighbour ? near.neighbour : far.neighbour;
     Rhythm rhythm = inquiry_spot(f->inquiry, call)->rhythm;
+    Id linked = merge(before.sharers.bound, after.sharers.bound) != SEVERAL
+                    ? 0
+                    : links_choose(&f->links, ~(before.sharers.unlinked | after.sharers.unlinked),
+                                   (Id[]){near.sharers.bound, far.sharers.bound, neighbour}, 3);
+    home = linked ? linked : home;
     if (rhythm == RHYTHM_JOINS && hides_its_memory(f, call)) {
         home = 0;
     } else if (home == SEVERAL && rhythm == RHYTHM_TURNS && form->kind == CALL_LAUNCH) {
@@ -404,9 +254,10 @@ static Home choose_home(const Finder *f, Id call, Id stream, View before, View a
         /* Unless the legacy stream's own work has the block, any stream may reach it unseen. */
         Id work =
             feeds ? inquiry_next_work(f->inquiry, call) : inquiry_previous_work(f->inquiry, call);
-        if (model_stream(f->inquiry->model, work) == stream && !shares_an_allocation(f, call))
+        if (model_stream(f->inquiry->model, work) == stream &&
+            !reach_shares_a_block(&f->reach, call))
             home = issue_spare_stream(f->order, stream);
-    } else if (!home && form->access_count && !shares_an_allocation(f, call)) {
+    } else if (!home && form->access_count && !reach_shares_a_block(&f->reach, call)) {
         home = issue_spare_stream(f->order, stream);
         guessed |= rhythm == RHYTHM_JOINS && form->kind == CALL_LAUNCH;
     } else if (!home) {
@@ -432,11 +283,14 @@ static void find_all(Finder *f)
         f->stream_syncs = memory_zeroed((size_t)trace->streams.count + 1, sizeof(Id));
         f->context_syncs = memory_zeroed((size_t)f->order->context_count + 1, sizeof(Id));
         f->forward = pass == 0;
+        links_init(&f->links, trace, f->forward);
         for (Id i = 1; i <= trace->calls.count; i++) {
             Id position = f->forward ? i : trace->calls.count + 1 - i;
             Id call = issue_visit(f->order, position - 1, f->forward ? 1 : -1),
                stream = model_stream(f->inquiry->model, call);
             const CallForm *form = trace_call_form(trace, call);
+            if (form->kind == CALL_EVENT_RECORD || form->kind == CALL_STREAM_WAIT)
+                links_note(&f->links, form, i);
             if (model_is_sync(form)) {
                 note_sync(f, call, stream, position);
             } else if (may_move(f, call, stream)) {
@@ -454,6 +308,7 @@ static void find_all(Finder *f)
                 forget_block(f, call, stream);
             }
         }
+        links_free(&f->links);
         free(neighbours);
         free(f->stream_syncs);
         free(f->context_syncs);
@@ -485,21 +340,10 @@ void homes_find(Inquiry *inquiry)
     if (!legacy_has_company(inquiry))
         return;
     inquiry->homes = memory_zeroed((size_t)trace->calls.count + 1, sizeof(Home));
-    Finder f = {.inquiry = inquiry,
-                .trace = trace,
-                .order = &inquiry->model->order,
-                .first_footprints = memory_zeroed((size_t)trace->call_forms.count + 1, sizeof(Id))};
-    ARRAY_PUSH(f.footprints, (Footprint){0});
+    Finder f = {.inquiry = inquiry, .trace = trace, .order = &inquiry->model->order};
     rhythm_find(inquiry);
-    index_memory(&f);
-    measure_slices(&f);
+    reach_init(&f.reach, inquiry);
     find_all(&f);
-    free(f.addresses.items);
-    allocations_free(&f.allocations);
-    free(f.form_calls);
-    free(f.shared_blocks);
-    map_free(&f.strides);
-    free(f.first_footprints);
-    free(f.footprints.items);
+    reach_free(&f.reach);
     free(f.points.items);
 }

@@ -217,11 +217,28 @@ Id inquiry_previous_work(const Inquiry *inquiry, Id call)
     return nearest_work(inquiry, inquiry->previous, call);
 }
 
+/* Whether a call that soon follows `call` is a sync that may be for it. One for another stream is
+ * not, nor is one for an event from before. */
+static bool awaits(const Inquiry *inquiry, Id call, Id sync)
+{
+    const CallForm *form = trace_call_form(inquiry->trace, sync);
+    Id stream = model_stream(inquiry->model, sync);
+    if (!model_is_sync(form))
+        return false;
+    if (form->event && trace_info(inquiry->trace)->has & TRACE_HAS_EVENTS) {
+        while (call != sync && trace_call_form(inquiry->trace, call)->event != form->event)
+            call = inquiry->next[call];
+        return call != sync;
+    }
+    return inquiry->model->calls[sync].wait != HOST_WAITS_STREAM || !stream ||
+           stream == model_stream(inquiry->model, call) || stream == inquiry_home(inquiry, call);
+}
+
 bool inquiry_goes_elsewhere(const Inquiry *inquiry, Id call, Id stream)
 {
     Id work = inquiry_next_work(inquiry, call);
     for (Id at = call; work && at != work; at = inquiry->next[at])
-        if (model_is_sync(trace_call_form(inquiry->trace, at)))
+        if (awaits(inquiry, call, at))
             return false;
     return work && model_stream(inquiry->model, work) != stream;
 }
@@ -236,10 +253,7 @@ uint64_t inquiry_host_address(const Inquiry *inquiry, Id call)
 
 bool inquiry_is_awaited_at_once(const Inquiry *inquiry, Id call)
 {
-    Id next = inquiry->next[call], stream = model_stream(inquiry->model, next);
-    return model_is_sync(trace_call_form(inquiry->trace, next)) &&
-           (inquiry->model->calls[next].wait != HOST_WAITS_STREAM || !stream ||
-            stream == model_stream(inquiry->model, call));
+    return awaits(inquiry, call, inquiry->next[call]);
 }
 
 Id inquiry_own_sync(const Inquiry *inquiry, Id call)

@@ -63,7 +63,8 @@ void inquiry_include(Inquiry *inquiry, Id call, Id other, unsigned fixes);
 Id inquiry_next_work(const Inquiry *inquiry, Id call);
 Id inquiry_previous_work(const Inquiry *inquiry, Id call);
 
-/* Whether the thread's next operations go to a stream other than `stream`, with no sync first. */
+/* Whether the thread's next operations go to a stream other than `stream`, with no sync for `call`
+ * first. */
 bool inquiry_goes_elsewhere(const Inquiry *inquiry, Id call, Id stream);
 
 /* The host's end of an upload or download; 0 if the trace does not say. */
