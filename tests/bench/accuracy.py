@@ -25,8 +25,8 @@ from campaign import Entry  # noqa: E402
 from catalogue import CORRECT, PAIRS, Pair, Run, Size  # noqa: E402
 
 MEDIAN_TARGET, WORST_TARGET, UNKNOWN_TARGET = 0.02, 0.10, 0.05
-# Pageable copies run at the speed of the host's memory, which differs from process to process.
-PAGEABLE_PROCESSES = 3
+# Pageable copies run at the speed of the host's memory, which drifts by a tenth on a shared host.
+PAGEABLE_PROCESSES = 9
 PAIR_OF = {pair.program: pair for pair in PAIRS}
 CORRECT_OF = {run.name: run for run in CORRECT}
 
@@ -34,14 +34,14 @@ CORRECT_OF = {run.name: run for run in CORRECT}
 def measure_pair(pair: Pair, size: Size, key: str, arguments: Namespace) -> Entry:
     """Timed and recorded processes take turns, since a shared host's speed drifts."""
     laps, processes = (1, arguments.repeat) if pair.once else (arguments.repeat, 1)
-    recordings = PAGEABLE_PROCESSES if pair.pins else 1
     size = size | {"repeat": laps}
     entry: Entry = {"laps": laps}
     for run in (pair.broken, pair.fixed):
         timings = []
+        recordings = PAGEABLE_PROCESSES if pair.pins and run is pair.broken else 1
         for number in range(max(processes, recordings)):
             timings.append(runner.launch(run, size)["timed"])
-            if number < (recordings if run.variant == "broken" else 1):
+            if number < recordings:
                 name = f"{run.variant}_{number}" if number else run.variant
                 entry[f"{name}_trace"] = campaign.record(run, f"{key}-{name}", arguments, size)
         entry[run.variant] = {figure: statistics.median(int(timing[figure]) for timing in timings)

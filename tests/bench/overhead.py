@@ -11,6 +11,7 @@ import argparse
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -28,6 +29,7 @@ from harness import BUILD, ROOT, STREAMSCOPE  # noqa: E402
 # taking a new buffer; every long one holds it.
 LOOP = [BUILD / "bin/launch-loop", "--launches=4000", "--repeat=15"]
 LONG_LOOP = [LOOP[0], "--launches=60000", "--repeat=3"]
+END_LIMIT_S = 10
 PER_LAUNCH = ("us a launch", r"us_per_launch=([\d.]+)", 1.0)
 LONG_KERNELS = ["--rounds=50000", "--steps=200", "--repeat=9"]
 PER_LAP = ("ms a lap", r"median_ns=(\d+)", 1e-6)
@@ -40,8 +42,8 @@ CASES = {
     "mixed-long-laps": ([*LONG_LOOP, "mixed"], *PER_LAUNCH),
     "four-threads-long-laps": ([*LONG_LOOP, "plain", "--threads=4", "--launches=20000"],
                                *PER_LAUNCH),
-    "pytorch": ([sys.executable, ROOT / "tests/gpu/programs/torch_launch_bound.py", "120"],
-                "ms a step", r"(?m)^step_ns (\d+)", 1e-6),
+    "pytorch": ([sys.executable, "-u", ROOT / "tests/gpu/programs/torch_launch_bound.py", "120"],
+                "ms a step", r"^step_ns (\d+)", 1e-6),
     "long-kernels": ([BUILD / "bin/read-back", "fixed", *LONG_KERNELS], *PER_LAP),
     "long-kernels-and-memsets": ([BUILD / "bin/barrier", "fixed", *LONG_KERNELS], *PER_LAP),
 }
@@ -61,12 +63,21 @@ def list_tracers(folder: Path) -> dict[str, list[object]]:
 
 
 def measure(prefix: list[object], case: str) -> float:
+    """With backtraces, Nsight Systems can take minutes to end after the program has printed."""
     command, _, pattern, scale = CASES[case]
-    result = subprocess.run([*map(str, prefix + command)], capture_output=True, encoding="utf-8",
-                            errors="replace", timeout=120, check=False)
-    if not (found := re.search(pattern, result.stdout)):
-        sys.exit(f"{case} printed no time: {(result.stdout + result.stderr)[-400:]}")
-    return float(found[1]) * scale
+    with subprocess.Popen(["timeout", "120", *map(str, prefix + command)], stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, encoding="utf-8", errors="replace",
+                          start_new_session=True) as process:
+        output = ""
+        for line in process.stdout or ():
+            output += line
+            if found := re.search(pattern, line):
+                try:
+                    process.communicate(timeout=END_LIMIT_S)
+                except subprocess.TimeoutExpired:
+                    os.killpg(process.pid, signal.SIGKILL)
+                return float(found[1]) * scale
+    sys.exit(f"{case} printed no time: {output[-400:]}")
 
 
 def time_findings(prefix: list[object], folder: Path) -> None:

@@ -12,13 +12,13 @@ Json = dict[str, Any]
 
 WORKLOADS = Path(__file__).resolve().parents[2] / "workloads"
 FALSE_SHARE = 0.05  # of the span: an unexpected slowdown worth this much is a false finding
-MARK = re.compile(r"/\* \[([a-z]+)\].*?\*/\n(.*?;)", re.DOTALL)
+MARK = re.compile(r"/\* \[([a-z-]+)\].*?\*/\n(.*?;)", re.DOTALL)
 
 
 @cache
-def marked_lines(program: str) -> dict[str, set[int]]:
-    """For each [tag] comment in a workload, the lines of the statements below it."""
-    text = (WORKLOADS / f"{program}.c").read_text()
+def marked_lines(source: Path) -> dict[str, set[int]]:
+    """For each [tag] comment in a program, the lines of the statements below it."""
+    text = source.read_text()
     lines: dict[str, set[int]] = {}
     for mark in MARK.finditer(text):
         first, last = (text.count("\n", 0, offset) + 1 for offset in mark.span(2))
@@ -26,9 +26,13 @@ def marked_lines(program: str) -> dict[str, set[int]]:
     return lines
 
 
+def tags_in(source: Path, sites: list[Json]) -> set[str]:
+    return {tag for tag, lines in marked_lines(source).items() for site in sites
+            if Path(site.get("file") or "").name == source.name and site["line"] in lines}
+
+
 def tags_at(run: Run, sites: list[Json]) -> set[str]:
-    return {tag for tag, lines in marked_lines(run.program).items() for site in sites
-            if Path(site.get("file") or "").name == f"{run.program}.c" and site["line"] in lines}
+    return tags_in(WORKLOADS / f"{run.program}.c", sites)
 
 
 def matches(run: Run, finding: Json, expected: Expected) -> bool:

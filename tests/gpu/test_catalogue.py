@@ -15,9 +15,13 @@ RUNS = catalogue.TIMED + catalogue.UNTIMED
 NAMED = {run.name: run for run in RUNS}
 
 
+def marked_lines(run):
+    return judge.marked_lines(judge.WORKLOADS / f"{run.program}.c")
+
+
 def finding(run, rule, *tags, saving_ns=50, confidence="certain", shift=0):
     sites = [{"file": f"./workloads/{run.program}.c",
-              "line": min(judge.marked_lines(run.program)[tag]) + shift} for tag in tags]
+              "line": min(marked_lines(run)[tag]) + shift} for tag in tags]
     return {"rule": rule, "class": "slowdown" if saving_ns else "hazard", "confidence": confidence,
             "saving_ns": saving_ns, "sites": sites}
 
@@ -36,7 +40,7 @@ class Catalogue(unittest.TestCase):
             text = (judge.WORKLOADS / f"{run.program}.c").read_text().splitlines()
             for tag in (tag for expected in run.slowdowns + run.hazards for tag in expected.tags):
                 with self.subTest(run.name, tag=tag):
-                    marked = "".join(text[n - 1] for n in judge.marked_lines(run.program)[tag])
+                    marked = "".join(text[n - 1] for n in marked_lines(run)[tag])
                     self.assertRegex(marked, r"\b(cuda|cublas|launch_)\w+\(")
 
     def test_every_variant_is_listed_and_every_size_is_taken(self):

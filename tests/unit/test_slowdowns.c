@@ -352,6 +352,26 @@ TEST(a_device_sync_narrows_every_time_and_to_the_stream_that_downloads)
     expect_only(downloading_first, RULE_EXCESS_SYNC, CONFIDENCE_POSSIBLE);
 }
 
+TEST(a_launch_that_waits_for_room_is_no_host_code_although_tracing_took_a_part)
+{
+    rehearsal_begin(1, STREAM_BLOCKING);
+    work(0);
+    int64_t start_ns = rehearsal.now_ns, freed_ns = rehearsal.drained_ns[lane_stream(0)];
+    work(0);
+    rehearsal.now_ns = freed_ns;
+    work(0);
+    Id slow = trace->calls.count;
+    trace->calls.rows[slow].start_ns = start_ns + 10 * MICROSECOND;
+    TABLE_ADD(trace->ranges, (Range){start_ns + 20 * MICROSECOND, start_ns + 50 * MICROSECOND,
+                                     RANGE_TRACING, .thread = 1});
+    rehearsal_end();
+    Cause cause = CAUSE_UNKNOWN;
+    TABLE_EACH (id, trace->results.waits)
+        if (trace->results.waits.rows[id].call == slow)
+            cause = trace->results.waits.rows[id].cause;
+    assert_int_equal(cause, CAUSE_LAUNCH_QUEUE);
+}
+
 static void loading_a_function(bool broken)
 {
     rehearsal_begin(2, STREAM_NON_BLOCKING);
@@ -575,6 +595,7 @@ int main(void)
         cmocka_unit_test(the_predicted_timeline_is_that_of_the_fixed_program),
         cmocka_unit_test(an_async_host_to_host_copy_blocks),
         cmocka_unit_test(a_blocking_upload_is_certain_and_a_download_only_possible),
+        cmocka_unit_test(a_launch_that_waits_for_room_is_no_host_code_although_tracing_took_a_part),
         cmocka_unit_test(a_sync_for_another_stream_is_not_the_wait_for_a_download),
         cmocka_unit_test(a_pageable_download_that_mostly_waits_is_a_blocking_copy),
         cmocka_unit_test(a_blocking_download_hides_the_host_copy_behind_it),
