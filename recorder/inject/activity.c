@@ -64,6 +64,17 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     errno = saved_errno;
 }
 
+/* If the GPU's times are in device memory, each flush copies them out behind the program's own
+ * copies, and the program's next default-stream call can wait until then. Confidential computing
+ * refuses this. */
+static void keep_times_on_host(void)
+{
+    uint8_t pinned = 1;
+    size_t size_bytes = sizeof pinned;
+    vendor.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED,
+                                     &size_bytes, &pinned);
+}
+
 bool activity_start(void)
 {
     /* Never CUPTI_ACTIVITY_KIND_KERNEL, which runs kernels one at a time. */
@@ -73,6 +84,7 @@ bool activity_start(void)
                                                CUPTI_ACTIVITY_KIND_MEMSET,
                                                CUPTI_ACTIVITY_KIND_STREAM,
                                                CUPTI_ACTIVITY_KIND_OVERHEAD};
+    keep_times_on_host();
     vendor.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     bool ok = vendor_check(vendor.cuptiActivityRegisterCallbacks(give_buffer, take_buffer),
                            "take our buffers");

@@ -13,7 +13,8 @@
     F(cuptiGetCallbackName) F(cuptiSetThreadIdType) F(cuptiGetContextId) F(cuptiGetDeviceId)       \
     F(cuptiGetStreamIdEx) F(cuptiGetGraphNodeId) F(cuptiActivityEnable)                            \
     F(cuptiActivityRegisterCallbacks) F(cuptiActivityFlushAll) F(cuptiActivityGetNextRecord)       \
-    F(cuptiActivityGetNumDroppedRecords) F(cuptiActivityConfigureUnifiedMemoryCounter)
+    F(cuptiActivityGetNumDroppedRecords) F(cuptiActivityConfigureUnifiedMemoryCounter)             \
+    F(cuptiActivitySetAttribute)
 // clang-format on
 
 typedef CUresult ParameterQuery(void *function, size_t index, size_t *offset, size_t *size_bytes);

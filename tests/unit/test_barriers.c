@@ -380,6 +380,28 @@ TEST(the_first_slice_is_no_join_for_kernels_that_slice_by_an_offset)
     expect_only(clearing_slices, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_POSSIBLE);
 }
 
+static void sharing_weights(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        if (lane == 0) {
+            rehearse_sync(INNOCENT + 1, 0);
+            rehearse_copy(INNOCENT + 2, SKETCH_LEGACY, false, DIRECTION_UPLOAD, MEMORY_PINNED,
+                          lane_memory(LANES), 4096);
+        }
+        rehearse_memset(INNOCENT, lane_stream(lane), lane_memory(lane));
+        rehearse_kernel(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), KERNEL_NS,
+                        lane_memory(lane), lane_memory(LANES));
+    }
+}
+
+TEST(the_last_user_before_a_sync_binds_no_call_after_it)
+{
+    int64_t saving_ns = rehearse_both(sharing_weights);
+    assert_int_equal(slowdown(0)->confidence, CONFIDENCE_CERTAIN);
+    assert_near(slowdown(0)->saving_ns, saving_ns, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -388,6 +410,7 @@ int main(void)
         cmocka_unit_test(a_dropped_stream_is_found_among_slices_and_a_shared_input),
         cmocka_unit_test(thrusts_own_sync_goes_with_its_fix_unless_the_host_can_read_the_results),
         cmocka_unit_test(an_event_on_the_default_stream_is_a_barrier),
+        cmocka_unit_test(the_last_user_before_a_sync_binds_no_call_after_it),
         cmocka_unit_test(a_call_between_two_streams_can_move_if_an_event_orders_them),
         cmocka_unit_test(a_call_can_move_to_a_stream_that_already_waits_for_the_earlier_users),
         cmocka_unit_test(the_first_slice_is_no_join_for_kernels_that_slice_by_an_offset),

@@ -424,6 +424,20 @@ TEST(a_full_block_on_every_sm_leaves_nothing_to_gain)
     assert_silent();
 }
 
+TEST(a_saving_that_needs_kernels_to_share_sms_gives_the_bound_without)
+{
+    for (uint32_t part = 2; part <= LANES; part += 2) {
+        clearing(true);
+        TABLE_EACH (form, trace->op_forms)
+            trace->op_forms.rows[form].grid[0] = trace->devices.rows[1].sm_count / part;
+        rehearsal_end();
+        assert_near(slowdown(0)->saving_ns, 24 * MILLISECOND, 1);
+        assert_says(slowdown(0)->message, part == 2 ? "it is at most 16." : "held up");
+        assert_int_equal(strstr(trace_text(trace, slowdown(0)->message), "share SMs") != NULL,
+                         part == 2);
+    }
+}
+
 static void reporting(bool broken)
 {
     rehearsal_begin(2, STREAM_NON_BLOCKING);
@@ -498,8 +512,8 @@ TEST(tiny_kernels_are_launch_bound_less_the_cost_of_tracing)
     assert_in_range(ceiling_ns, 7 * MILLISECOND, 9 * MILLISECOND);
     assert_int_equal(trace->results.instances.count, 1);
     launch_tiny_kernels(6 * MICROSECOND, 2 * MICROSECOND);
-    /* Untraced, each call takes 2 us less and each kernel 0.2 us. */
-    assert_near(slowdown(0)->saving_ns, ceiling_ns - 1800 * MICROSECOND, 1);
+    /* Untraced, each call takes 2 us less and each kernel 0.3 us. */
+    assert_near(slowdown(0)->saving_ns, ceiling_ns - 1700 * MICROSECOND, 1);
     launch_tiny_kernels(MILLISECOND, 0);
     assert_silent();
 }
@@ -608,6 +622,7 @@ int main(void)
         cmocka_unit_test(a_first_launch_may_return_at_once_and_still_wait_for_the_device),
         cmocka_unit_test(a_blocking_upload_and_download_pay_off_together),
         cmocka_unit_test(a_full_block_on_every_sm_leaves_nothing_to_gain),
+        cmocka_unit_test(a_saving_that_needs_kernels_to_share_sms_gives_the_bound_without),
         cmocka_unit_test(a_slow_callback_delays_another_streams),
         cmocka_unit_test(sixteen_streams_share_eight_queues),
         cmocka_unit_test(launch_blocking_is_certain_only_from_the_setting),

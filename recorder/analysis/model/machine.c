@@ -30,6 +30,11 @@ static double limit_blocks(double blocks, uint32_t supply, uint32_t common_suppl
     return supply && need > 0 ? MIN(blocks, (double)(uint32_t)(supply / need)) : blocks;
 }
 
+static double sm_count(const Device *device)
+{
+    return device->sm_count ? device->sm_count : common_device.sm_count;
+}
+
 /* The part of the GPU that a kernel's blocks keep busy if all are resident at once. */
 static float kernel_share(const Device *device, const OpForm *form)
 {
@@ -40,9 +45,9 @@ static float kernel_share(const Device *device, const OpForm *form)
     blocks = limit_blocks(blocks, device->registers_per_sm, common_device.registers_per_sm,
                           threads * form->registers);
     blocks = limit_blocks(blocks, device->shared_bytes_per_sm, 0, form->shared_bytes);
-    double sms = device->sm_count ? device->sm_count : common_device.sm_count;
+
     blocks = MIN(MAX(blocks, 1), SATURATING_THREADS / threads);
-    double share = volume(form->grid) / (blocks * sms);
+    double share = volume(form->grid) / (blocks * sm_count(device));
     return (float)MIN(MAX(share, 1.0 / RESIDENT_KERNEL_LIMIT), 1);
 }
 
@@ -63,7 +68,8 @@ static Demand find_demand(Machine *machine, Map *known, const Trace *trace, cons
         return (Demand){0};
     if (form->kind == OP_KERNEL)
         return (Demand){find_pool(machine, known, POOL_SMS, gpu),
-                        .share = kernel_share(device, form)};
+                        .share = kernel_share(device, form),
+                        .spread = (float)MIN(volume(form->grid) / sm_count(device), 1)};
     if (form->kind == OP_CALLBACK || form->direction == DIRECTION_HOST)
         return (Demand){find_pool(machine, known, POOL_CALLBACKS, device->process), 1,
                         .staged = form->kind != OP_CALLBACK};
@@ -79,7 +85,7 @@ static Demand find_demand(Machine *machine, Map *known, const Trace *trace, cons
         machine->pools.rows[down].opposite = up;
     }
     return (Demand){form->direction == DIRECTION_UPLOAD ? up : down, 1, machine_is_pageable(form),
-                    polling_is_known(trace_text(trace, device->name))};
+                    .polls = polling_is_known(trace_text(trace, device->name))};
 }
 
 /* A stream runs one operation at a time, so it takes at most its largest share. */

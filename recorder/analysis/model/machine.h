@@ -16,10 +16,11 @@ typedef struct {
 } Pool;
 
 typedef struct {
-    Id pool;     /* 0 for none */
-    float share; /* up to 1 */
-    bool staged; /* the calling thread makes this copy, and needs the pool only once it does not */
-    bool polls;  /* see polling.h */
+    Id pool;      /* 0 for none */
+    float share;  /* up to 1 */
+    bool staged;  /* the calling thread makes this copy, and needs the pool only once it does not */
+    bool polls;   /* see polling.h */
+    float spread; /* the part of the SMs that a kernel has a block on */
 } Demand;
 
 typedef struct {

@@ -14,8 +14,8 @@ enum {
     LONG_KERNEL_NS = 20 * US,
     /* The launch queue holds about a thousand entries. */
     DEEP_QUEUE = 256,
-    /* Work that crosses streams fills it far sooner: 16 default-stream calls can. A call that only
-     * queues work, and takes this long while the GPU is behind, is taken to have found it full. */
+    /* A call that only queues work, and takes this long while the GPU is behind, is also taken to
+     * have found it full. */
     STALL_NS = 500 * US,
 };
 

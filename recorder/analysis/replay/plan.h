@@ -47,6 +47,7 @@ typedef struct {
     int64_t saving_ns;
     int64_t contribution_ns;
     Id finding;
+    bool shares_sms; /* much of its saving needs kernels to share SMs */
 } Suspect;
 
 /* A pinned copy takes this long besides its bytes. */
@@ -70,6 +71,7 @@ typedef struct {
     Id whole_program[RULE_RACE]; /* the suspect of each such rule */
     PinnedSpeed (*pinned)[2];    /* by device: up and down */
     Map op_faults, call_faults;  /* the time that page faults took in it, or just before the call */
+    int64_t unshared_saving_ns;  /* the most that can be saved if no two kernels share an SM */
     Map slow_callbacks; /* from a delayed callback to the call whose callback is to blame */
 } Plan;
 

@@ -18,7 +18,7 @@ enum {
     LINK_BITS = 30,
     LINK_MASK = (1 << LINK_BITS) - 1,
     /* What tracing adds on an H100: to work on the GPU, and to a copy's call after its wait. */
-    KERNEL_COST_NS = 200,
+    KERNEL_COST_NS = 300,
     TRANSFER_COST_NS = 1300,
     RETURN_COST_NS = 700,
     /* The part of its cost to a call that comes when the work is already on its way. */

@@ -80,6 +80,14 @@ static void add_partner(Text *message, const Trace *trace, Id id, Id first_slowd
     text_add(message, ".");
 }
 
+static void add_sharing(Text *message, const Plan *plan)
+{
+    text_printf(message,
+                " The saving needs kernels to share SMs at full speed. If each keeps its SMs busy, "
+                "it is at most %s.",
+                units_duration(plan->unshared_saving_ns).text);
+}
+
 static void write_account(Trace *trace, Account *account, Id first_slowdown)
 {
     const Suspect *suspect = account->suspect;
@@ -100,6 +108,8 @@ static void write_account(Trace *trace, Account *account, Id first_slowdown)
     rules_get(suspect->rule)->describe(account, &message, &fix);
     if (suspect->doubt)
         text_printf(&message, " %s", suspect->doubt);
+    if (suspect->shares_sms)
+        add_sharing(&message, account->plan);
     add_partner(&message, trace, suspect->finding, first_slowdown);
     Finding *finding = &trace->results.findings.rows[suspect->finding];
     finding->message = trace_intern_text(trace, text_string(&message));

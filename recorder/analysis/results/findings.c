@@ -35,11 +35,43 @@ static int64_t working_span(const Model *model, int64_t *set_up_ns)
     return MAX(working_ns, span_ns / SET_UP_PART);
 }
 
+/* The time that the busiest GPU needs if each kernel has its SMs to itself. */
+static int64_t unshared_time(const Model *model)
+{
+    double *times_ns = memory_zeroed((size_t)model->machine.pools.count + 1, sizeof *times_ns);
+    TABLE_EACH (op, model->trace->ops) {
+        const Demand *demand = &model->machine.demands[model->trace->ops.rows[op].form];
+        times_ns[demand->pool] += model->ops[op].work_ns * demand->spread;
+    }
+    double most_ns = 0;
+    TABLE_EACH (pool, model->machine.pools)
+        most_ns = MAX(most_ns, times_ns[pool]);
+    free(times_ns);
+    return machine_later(0, most_ns);
+}
+
+/* The trace cannot tell whether kernels that share an SM slow each other, unless they already do
+ * share. */
+static void mark_sharing(Plan *plan, int64_t span_ns)
+{
+    int64_t bound_ns = span_ns - unshared_time(plan->model);
+    plan->unshared_saving_ns = MAX(bound_ns, 0);
+    TABLE_EACH (id, plan->suspects) {
+        Suspect *suspect = &plan->suspects.rows[id];
+        int64_t saving_ns = MAX(suspect->saving_ns, suspect->contribution_ns);
+        suspect->shares_sms =
+            bound_ns > -span_ns / MINOR_PART &&
+            saving_ns - plan->unshared_saving_ns > MAX(saving_ns, span_ns / 2) / 10 &&
+            suspect->rule != RULE_LAUNCH_BOUND && suspect->rule != RULE_MANAGED_THRASH;
+    }
+}
+
 static void add_findings(Trace *trace, Plan *plan)
 {
     if (!plan->suspects.count)
         return;
     int64_t set_up_ns = 0, span_ns = working_span(plan->model, &set_up_ns);
+    mark_sharing(plan, span_ns);
     ARRAY(SortItem) ranking = {0};
     TABLE_EACH (id, plan->suspects) {
         const Suspect *suspect = &plan->suspects.rows[id];

@@ -16,9 +16,10 @@ enum {
 };
 
 typedef struct {
-    Id stream;
-    Id position; /* in issue order */
-    Id through;  /* the spot of the legacy call that passed `stream` on; 0 if it used the point */
+    uint32_t stream : 29;
+    uint32_t is_hint : 1; /* nothing binds the call that passed it on to that stream */
+    Id position;          /* in issue order */
+    Id through; /* the spot of the legacy call that passed `stream` on; 0 if it used the point */
 } User;
 
 /* Each level has the users that did at least that much. */
@@ -99,8 +100,9 @@ static void note_use(Finder *f, Id call, Id stream, User user)
                 bool replace =
                     user.through || known->through || host_orders(f, *known, stream) ||
                     links_order(&f->links, known->stream, step_of(f, known->position), stream);
-                *known = (User){replace ? user.stream : merge(known->stream, user.stream),
-                                user.position, user.through};
+                Id merged = replace ? user.stream : merge(known->stream, user.stream);
+                *known = user;
+                known->stream = merged & SEVERAL;
             }
             f->streams_share |= !user.through && point->users[TOUCH_READ].stream == SEVERAL &&
                                 point->users[TOUCH_UNKNOWN].stream;
@@ -128,7 +130,7 @@ static void add_sharer(const Finder *f, Sharers *sharers, const Point *point, To
     if (user.through == spot || !user.stream)
         return;
     /* A pointer of unknown use that legacy calls pass around is likely a library's workspace. */
-    if (host_orders(f, user, stream) ||
+    if (user.is_hint || host_orders(f, user, stream) ||
         (user.through && user.stream != SEVERAL && use == TOUCH_UNKNOWN)) {
         sharers->hinted = merge(sharers->hinted, user.stream);
     } else {
@@ -155,12 +157,8 @@ static Sharers find_sharers(Finder *f, Id call, Id stream, Id position)
     /* Whoever has these addresses before an allocation, or after a free, has other memory. */
     if (trace_call_form(f->trace, call)->kind == (f->forward ? CALL_ALLOC : CALL_FREE))
         sharers = (Sharers){0};
-    /* What the host waits for binds nothing that is issued later. */
-    bool is_awaited = f->forward && f->inquiry->model->calls[call].wait == HOST_WAITS_OWN;
-    Id passed = sharers.bound                             ? sharers.bound
-                : sharers.hinted == SEVERAL || is_awaited ? 0
-                                                          : sharers.hinted;
-    note_use(f, call, stream, (User){passed, position, spot});
+    Id passed = sharers.bound ? sharers.bound : sharers.hinted == SEVERAL ? 0 : sharers.hinted;
+    note_use(f, call, stream, (User){passed & SEVERAL, !sharers.bound, position, spot});
     return sharers;
 }
 
@@ -303,7 +301,7 @@ static void find_all(Finder *f)
                         choose_home(f, call, stream, befores.items[--befores.count], side);
             } else if (f->order->first_op[call] && stream && !on_legacy(f, stream)) {
                 neighbours[form->thread] = neighbours[0] = stream;
-                note_use(f, call, stream, (User){stream, position, 0});
+                note_use(f, call, stream, (User){stream & SEVERAL, .position = position});
             } else if (form->kind == CALL_FREE && form->access_count && !form->result) {
                 forget_block(f, call, stream);
             }

@@ -9,7 +9,8 @@
 #include <string.h>
 #include <time.h>
 
-enum { LAPS = 3, MOST_LANES = 6, MOST_CHUNKS = 24, MOST_WORDS = 1 << 19, KERNEL_WORDS = 4096 };
+/* More lanes would share the four queues that downloads have by default. */
+enum { LAPS = 3, MOST_LANES = 4, MOST_CHUNKS = 16, MOST_WORDS = 1 << 19, KERNEL_WORDS = 4096 };
 
 typedef enum { DEPTH_FIRST, BREADTH_FIRST, SKEWED, COPY_STREAMS, RING, THREADS, SHAPES } Shape;
 typedef enum { NO_FORK, SHARED_INPUT, START_EVENT, FORKS } Fork;
@@ -58,7 +59,7 @@ static uint32_t *sources[2], *results[2], *flags[2]; /* pinned, then pageable */
 
 static unsigned draw(unsigned limit)
 {
-    return (unsigned)lrand48() % limit;
+    return (unsigned)random() % limit;
 }
 
 static bool suits_shape(Mistake mistake)
@@ -67,13 +68,13 @@ static bool suits_shape(Mistake mistake)
     return whole_chunks || (mistake != SCRATCH && mistake != STAGING);
 }
 
-static void draw_plan(long seed)
+static void draw_plan(unsigned seed)
 {
-    srand48(seed);
+    srandom(seed);
     plan.shape = draw(SHAPES);
     plan.fork = draw(FORKS);
     plan.join = draw(JOINS);
-    plan.lanes = 2 + draw(MOST_LANES - 2);
+    plan.lanes = 2 + draw(MOST_LANES - 1);
     plan.chunks = plan.lanes * (2 + draw(3));
     plan.rounds = 400000 + draw(600000);
     plan.host_us = draw(4) ? 0 : 50 + draw(200);
@@ -335,7 +336,7 @@ static void set_up(void)
 int main(int argc, char **argv)
 {
     REQUIRE(argc == 3);
-    draw_plan(strtol(argv[1], NULL, 10));
+    draw_plan((unsigned)strtoul(argv[1], NULL, 10));
     set_up();
     printf("laps %d\nthreads %u\nmistakes", LAPS, plan.shape == THREADS ? plan.lanes : 1);
     for (Mistake mistake = 0; mistake < MISTAKES; mistake++)

@@ -23,7 +23,7 @@ static const char *const names[][ID_LIMIT] = {
 };
 
 static CUpti_CallbackFunc subscribed;
-static bool refused, enabled_callbacks[DOMAIN_LIMIT][ID_LIMIT];
+static bool refused, times_on_host, enabled_callbacks[DOMAIN_LIMIT][ID_LIMIT];
 static bool enabled_kinds[CUPTI_ACTIVITY_KIND_COUNT];
 static CUpti_BuffersCallbackRequestFunc request_buffer;
 static CUpti_BuffersCallbackCompleteFunc complete_buffer;
@@ -214,8 +214,16 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
     return answer(*name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER);
 }
 
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valueSize, void *value)
+{
+    if (attr == CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED && *valueSize == 1)
+        times_on_host = *(const uint8_t *)value;
+    return answer(CUPTI_SUCCESS);
+}
+
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+    fake_require(times_on_host, "a flush would queue behind the program's copies");
     fake_require(kind != CUPTI_ACTIVITY_KIND_KERNEL, "kernels would run one at a time");
     enabled_kinds[kind] = true;
     return answer(CUPTI_SUCCESS);
