@@ -214,6 +214,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
     return answer(*name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is CUPTI's
 CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valueSize, void *value)
 {
     if (attr == CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED && *valueSize == 1)
