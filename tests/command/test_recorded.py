@@ -48,8 +48,8 @@ class Recordings(Case):
                                        1, delta=0.05)
 
     def test_a_read_back_saves_what_it_did_untraced_on_either_side_of_a_stair(self):
-        """300 steps on an H100. Tracing moved the second one's copies to an earlier look."""
-        for rounds, measured_ns in ((6800, 10_330), (12000, 16_200)):
+        """300 steps on an H100, against the time that a step gained in untraced runs."""
+        for rounds, measured_ns in ((6800, 10_610), (12000, 16_160)):
             with self.subTest(rounds):
                 trace = self.unpack(ROOT / f"tests/data/stairs/read-back-{rounds}.sqlite.xz")
                 report = self.report(trace, "--reanalyse")
