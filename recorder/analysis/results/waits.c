@@ -142,6 +142,22 @@ static void add_op_waits(Ledger *ledger, Id call, Id op)
     ledger->last_ops[stream] = op;
 }
 
+/* The rest of a call, which no work on the GPU explains. Its cause is unknown, unless another
+ * thread held the driver's lock. */
+static Wait stall_of(const Ledger *ledger, Id call, int64_t start_ns)
+{
+    Wait wait = {.start_ns = start_ns,
+                 .end_ns = ledger->trace->calls.rows[call].end_ns,
+                 .call = call,
+                 .blocker_call = model_lock_holder(ledger->model, call)};
+    if (wait.blocker_call) {
+        wait.blocker_op = model_pace(ledger->model, wait.blocker_call).blocker;
+        wait.finding = waits_stall_finding(ledger->plan, call);
+        wait.cause = model_stall_cause(ledger->model, wait.blocker_call);
+    }
+    return wait;
+}
+
 static void add_call_waits(Ledger *ledger, Id call)
 {
     Trace *trace = ledger->trace;
@@ -159,24 +175,20 @@ static void add_call_waits(Ledger *ledger, Id call)
     if (row->start_ns >= ledger->model->end_ns || row->end_ns <= ledger->model->start_ns)
         return; /* in start-up or tear-down, with no work to wait for */
     if (timing->stalled && !timing->blocked) {
-        wait.blocker_call = model_lock_holder(ledger->model, call);
-        wait.blocker_op = model_pace(ledger->model, wait.blocker_call).blocker;
-        wait.finding = waits_stall_finding(ledger->plan, call);
-        wait.cause = model_stall_cause(ledger->model, wait.blocker_call);
+        wait = stall_of(ledger, call, row->start_ns);
     } else if (!timing->blocked) {
         /* Staging takes the host's time even where it waits for nothing. */
         bool stages = wait.cause == CAUSE_PAGEABLE_COPY || wait.cause == CAUSE_HOST_TO_HOST_COPY;
         if (stages && pace.own_ns > 3 * MODEL_LATE_NS)
             wait.blocker_op = issue_own_op(&ledger->model->order, call);
         else if (wait.cause == CAUSE_SYNC && pace.own_ns > SLOW_WAKE_NS)
-            wait = (Wait){.start_ns = row->start_ns, .end_ns = row->end_ns, .call = call};
+            wait = stall_of(ledger, call, row->start_ns);
         else
             return;
     } else if (wait.cause == CAUSE_SYNC && pace.wake_ns > SLOW_WAKE_NS) {
         wait.end_ns = MAX(trace->ops.rows[pace.blocker].end_ns, row->start_ns);
         if (wait.end_ns < row->end_ns)
-            TABLE_ADD(trace->results.waits,
-                      (Wait){.start_ns = wait.end_ns, .end_ns = row->end_ns, .call = call});
+            TABLE_ADD(trace->results.waits, stall_of(ledger, call, wait.end_ns));
     }
     if (wait.end_ns <= wait.start_ns)
         return;

@@ -39,6 +39,15 @@ static uint64_t block_key(const Inquiry *inquiry, Id call)
            (uint64_t)inquiry_process(inquiry, call) << 52;
 }
 
+/* Beside other threads' work, a free is not always seen to. */
+static bool may_have_drained(const Inquiry *inquiry, Id call)
+{
+    const CallForm *form = trace_call_form(inquiry->trace, call);
+    return inquiry->model->calls[call].cause == CAUSE_IMPLICIT_SYNC ||
+           (inquiry->model->order.calling_threads > 1 && !(form->flags & CALL_ASYNC) &&
+            !form->result);
+}
+
 /* Moving a free out of a loop moves its allocation too, and the frees that follow it. */
 static void drop_with_allocations(Inquiry *inquiry)
 {
@@ -49,7 +58,7 @@ static void drop_with_allocations(Inquiry *inquiry)
         const CallForm *form = trace_call_form(trace, call);
         if (form->kind == CALL_ALLOC || form->kind == CALL_HOST_REGISTER)
             map_put(&allocations, block_key(inquiry, call), call);
-        if (!releases(form) || form->flags & CALL_ASYNC || form->result)
+        if (!releases(form) || !may_have_drained(inquiry, call))
             continue;
         const Spot *spot = inquiry_spot(inquiry, call);
         Id before = inquiry->previous[call];
