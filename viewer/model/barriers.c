@@ -35,7 +35,7 @@ static void find_times(Timeline *timeline)
         const Wait *wait = &results->waits.rows[id];
         if (!is_barrier(results, wait->finding))
             continue;
-        if (wait->blocker_call) {
+        if (wait->op && wait->blocker_call) {
             map_put(&awaited, wait->blocker_call, id);
             add_time(timeline, trace_call_form(trace, wait->blocker_call)->stream,
                      (Span){wait->end_ns, wait->end_ns});
