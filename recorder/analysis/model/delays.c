@@ -222,7 +222,7 @@ static void explain_delay(Sweep *s, Id op, int64_t begin_ns)
         blame_by_time(s, op, ready_ns, begin_ns);
     OpTiming *timing = &s->model->ops[op];
     Id issue = s->trace->ops.rows[op].call;
-    if (s->model->calls[issue].stalled && s->model->calls[issue].wait)
+    if (model_stall_delays_op(s->model, issue))
         blame(s, op, model_stall_cause(s->model, model_lock_holder(s->model, issue)), 0);
     timing->tied = timing->holder &&
                    (had_room || timing->delay_cause == CAUSE_SHARED_QUEUE ||

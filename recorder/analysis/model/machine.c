@@ -45,7 +45,6 @@ static float kernel_share(const Device *device, const OpForm *form)
     blocks = limit_blocks(blocks, device->registers_per_sm, common_device.registers_per_sm,
                           threads * form->registers);
     blocks = limit_blocks(blocks, device->shared_bytes_per_sm, 0, form->shared_bytes);
-
     blocks = MIN(MAX(blocks, 1), SATURATING_THREADS / threads);
     double share = volume(form->grid) / (blocks * sm_count(device));
     return (float)MIN(MAX(share, 1.0 / RESIDENT_KERNEL_LIMIT), 1);

@@ -185,6 +185,12 @@ static inline Id model_lock_holder(const Model *model, Id call)
     return model->calls[call].stalled ? (Id)map_get(&model->stalls, call) : 0;
 }
 
+/* Whether the stall of `call` delayed its operation, and not its return. */
+static inline bool model_stall_delays_op(const Model *model, Id call)
+{
+    return model->calls[call].stalled && model->calls[call].wait;
+}
+
 /* What a stall behind `holder` is put down to. An allocation has no cause of its own. */
 static inline Cause model_stall_cause(const Model *model, Id holder)
 {

@@ -181,10 +181,11 @@ static bool finds_queue_full(const Tracker *w, Id call, const Backlog *backlog)
     if (model->order.first_op[call] &&
         w->trace->ops.rows[backlog->milestones[1]].end_ns > row->start_ns)
         return true;
-    return row->end_ns - row->start_ns > STALL_NS && backlog->busy_until_ns > row->end_ns &&
-           kind >= CALL_LAUNCH && kind <= CALL_STREAM_WAIT && !model->calls[call].loads &&
+    int64_t over_ns = row->end_ns - row->start_ns - STALL_NS;
+    return over_ns > 0 && backlog->busy_until_ns > row->end_ns && kind >= CALL_LAUNCH &&
+           kind <= CALL_STREAM_WAIT && !model->calls[call].loads &&
            !machine_is_pageable(model_work(model, call)) &&
-           row->end_ns - row->start_ns - STALL_NS > (int64_t)map_get(&model->tracing, call);
+           over_ns > (int64_t)map_get(&model->tracing, call);
 }
 
 static void find_wait(Tracker *w, Id call, const CallForm *form, Id stream, Id recent_stream)

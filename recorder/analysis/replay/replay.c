@@ -366,7 +366,7 @@ static inline double work_time(const Replay *r, Id op, unsigned fixes)
 static bool keeps_delay(const Replay *r, Id op, unsigned fixes, bool staged)
 {
     Id call = r->trace->ops.rows[op].call;
-    if (r->model->calls[call].stalled && r->model->calls[call].wait)
+    if (model_stall_delays_op(r->model, call))
         return !is_unblocked(fixes) && !is_let_through(r, call);
     return r->model->ops[op].delay_cause == CAUSE_UNKNOWN || staged || r->model->ops[op].exempt;
 }

@@ -45,7 +45,7 @@ Id waits_delay_finding(const Plan *plan, Id op)
 {
     Cause cause = plan->model->ops[op].delay_cause;
     Id call = plan->model->trace->ops.rows[op].call;
-    if (plan->model->calls[call].stalled && plan->model->calls[call].wait)
+    if (model_stall_delays_op(plan->model, call))
         return waits_stall_finding(plan, call);
     if (cause == CAUSE_SHARED_QUEUE)
         return finding_of_rule(plan, RULE_SHARED_QUEUE);

@@ -48,11 +48,6 @@ typedef struct {
     bool streams_share; /* other streams may pass data among themselves, with no sync between */
 } Finder;
 
-static bool on_legacy(const Finder *f, Id stream)
-{
-    return f->trace->streams.rows[stream].kind == STREAM_LEGACY;
-}
-
 static Point *point_at(Finder *f, Id stream, Id index)
 {
     uint64_t key = map_pair(f->order->contexts[stream], index);
@@ -173,7 +168,8 @@ static void note_sync(Finder *f, Id call, Id stream, Id position)
 
 static bool may_move(const Finder *f, Id call, Id stream)
 {
-    return on_legacy(f, stream) && f->inquiry->working_streams[f->order->contexts[stream]] > 1 &&
+    return inquiry_is_legacy(f->inquiry, stream) &&
+           f->inquiry->working_streams[f->order->contexts[stream]] > 1 &&
            (f->order->first_op[call] || inquiry_is_bare_entry(trace_call_form(f->trace, call)));
 }
 
@@ -232,16 +228,17 @@ static Home choose_home(const Finder *f, Id call, Id stream, View before, View a
                  (form->kind == CALL_COPY &&
                   model_work(f->inquiry->model, call)->direction != DIRECTION_DOWNLOAD);
     View near = feeds ? after : before, far = feeds ? before : after;
-    Id home = merge(before.sharers.bound, after.sharers.bound);
-    home = home ? home : near.sharers.hinted ? near.sharers.hinted : far.sharers.hinted;
+    Id bound = merge(before.sharers.bound, after.sharers.bound);
+    Id home = bound ? bound : near.sharers.hinted ? near.sharers.hinted : far.sharers.hinted;
     bool guessed = before.sharers.unsure || after.sharers.unsure;
     Id neighbour = near.neighbour ? near.neighbour : far.neighbour;
     Rhythm rhythm = inquiry_spot(f->inquiry, call)->rhythm;
-    Id linked = merge(before.sharers.bound, after.sharers.bound) != SEVERAL
-                    ? 0
-                    : links_choose(&f->links, ~(before.sharers.unlinked | after.sharers.unlinked),
-                                   (Id[]){near.sharers.bound, far.sharers.bound, neighbour}, 3);
-    home = linked ? linked : home;
+    if (bound == SEVERAL) {
+        const Id preferred[] = {near.sharers.bound, far.sharers.bound, neighbour};
+        Id linked = links_choose(&f->links, ~(before.sharers.unlinked | after.sharers.unlinked),
+                                 preferred, COUNT_OF(preferred));
+        home = linked ? linked : home;
+    }
     if (rhythm == RHYTHM_JOINS && hides_its_memory(f, call)) {
         home = 0;
     } else if (home == SEVERAL && rhythm == RHYTHM_TURNS && form->kind == CALL_LAUNCH) {
@@ -299,7 +296,8 @@ static void find_all(Finder *f)
                 else if (befores.count)
                     f->inquiry->homes[call] =
                         choose_home(f, call, stream, befores.items[--befores.count], side);
-            } else if (f->order->first_op[call] && stream && !on_legacy(f, stream)) {
+            } else if (f->order->first_op[call] && stream &&
+                       !inquiry_is_legacy(f->inquiry, stream)) {
                 neighbours[form->thread] = neighbours[0] = stream;
                 note_use(f, call, stream, (User){stream & SEVERAL, .position = position});
             } else if (form->kind == CALL_FREE && form->access_count && !form->result) {

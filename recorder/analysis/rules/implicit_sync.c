@@ -39,7 +39,7 @@ static uint64_t block_key(const Inquiry *inquiry, Id call)
            (uint64_t)inquiry_process(inquiry, call) << 52;
 }
 
-/* Beside other threads' work, a free is not always seen to. */
+/* While other threads queue work, a free that drained the device may not look as if it did. */
 static bool may_have_drained(const Inquiry *inquiry, Id call)
 {
     const CallForm *form = trace_call_form(inquiry->trace, call);

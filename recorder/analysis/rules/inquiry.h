@@ -92,11 +92,16 @@ static inline Spot *inquiry_spot(const Inquiry *inquiry, Id call)
     return &inquiry->spots.rows[inquiry->form_spots[inquiry->trace->calls.rows[call].form]];
 }
 
+static inline bool inquiry_is_legacy(const Inquiry *inquiry, Id stream)
+{
+    return issue_stream_kind(&inquiry->model->order, stream) == STREAM_LEGACY;
+}
+
 /* The stream that a call belongs on; 0 for the legacy one's own. */
 static inline Id inquiry_home(const Inquiry *inquiry, Id call)
 {
     Id stream = model_stream(inquiry->model, call);
-    if (inquiry->trace->streams.rows[stream].kind != STREAM_LEGACY)
+    if (!inquiry_is_legacy(inquiry, stream))
         return stream;
     return inquiry->homes ? inquiry->homes[call].stream : 0;
 }

@@ -7,11 +7,6 @@ static bool is_pointer(const Access *access)
     return access->kind == ACCESS_POINTER || access->kind == ACCESS_MEMBER;
 }
 
-static bool on_legacy(const Reach *reach, Id stream)
-{
-    return reach->trace->streams.rows[stream].kind == STREAM_LEGACY;
-}
-
 /* The first point at or after `address`. */
 static Id point_from(const Reach *reach, uint64_t address)
 {
@@ -80,9 +75,10 @@ static void measure_slices(Reach *reach)
         for (Id at = form->first_access; at < form->first_access + form->access_count; at++) {
             const Access *access = &trace->accesses.rows[at];
             Id block = access->kind == ACCESS_BLOCK ? 0 : block_at(reach, id, access);
-            if (block && on_legacy(reach, form->stream) && !starts_block(reach, block, access))
+            if (block && inquiry_is_legacy(reach->inquiry, form->stream) &&
+                !starts_block(reach, block, access))
                 map_put(&reach->slicers, map_pair(reach->inquiry->form_spots[id], block), true);
-            if (access->kind != ACCESS_BLOCK && !on_legacy(reach, form->stream))
+            if (access->kind != ACCESS_BLOCK && !inquiry_is_legacy(reach->inquiry, form->stream))
                 reach->shared_blocks[block] = true;
             else if (is_pointer(access))
                 ARRAY_PUSH(pointers, (SortItem){(int64_t)stride_key(reach, id, access), id});
@@ -105,7 +101,7 @@ static void measure_slices(Reach *reach)
 /* A legacy kernel that always gets the start of an allocation may use all of it. */
 static uint64_t pointer_extent(const Reach *reach, Id form, const Access *access)
 {
-    if (!on_legacy(reach, reach->trace->call_forms.rows[form].stream))
+    if (!inquiry_is_legacy(reach->inquiry, reach->trace->call_forms.rows[form].stream))
         return 1;
     uint64_t stride = map_get(&reach->strides, stride_key(reach, form, access));
     Id block = block_at(reach, form, access);
