@@ -10,6 +10,10 @@ set(test_environment STREAMSCOPE_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTE
 if(STREAMSCOPE_SANITIZE)
   # The CUDA driver cannot map its memory under ASan, so the tests that need a GPU must see none.
   list(APPEND test_environment CUDA_VISIBLE_DEVICES=-1 UBSAN_OPTIONS=print_stacktrace=1)
+  # GCC 12's ASan takes a loaded library's thread-local block that starts 16 bytes into a page for
+  # one with an old glibc's header, and the leak check then crashes. It finds such blocks anyway,
+  # as the dynamic linker's allocations.
+  list(APPEND test_environment ASAN_OPTIONS=intercept_tls_get_addr=0)
 endif()
 function(add_project_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

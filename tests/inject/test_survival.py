@@ -60,6 +60,12 @@ class Processes(FakeCase):
                          20)
         self.assertEqual(self.rows("SELECT cut_short FROM trace"), [(0,)])
 
+    def test_a_pool_of_threads_that_outlives_main_loses_nothing(self):
+        self.record("launches=1 leave_threads_idle=300 sync_device")
+        self.assertEqual(self.launches(), (301, 301))
+        self.assertEqual(self.value("SELECT count(DISTINCT tid) FROM calls"), 301)
+        self.assert_whole()
+
     def test_a_python_worker_has_its_lines_and_loses_nothing(self):
         if b"__asan_init" in SCRIPT.read_bytes():
             self.skipTest("Python cannot load sanitized libraries")

@@ -89,6 +89,28 @@ STEP(leave_threads_running)
     }
 }
 
+static pthread_barrier_t all_have_launched;
+
+static void *launch_and_idle(void *unused)
+{
+    LAUNCH(1, NULL);
+    pthread_barrier_wait(&all_have_launched);
+    for (;;)
+        pause();
+    return unused;
+}
+
+STEP(leave_threads_idle)
+{
+    pthread_t worker;
+    pthread_barrier_init(&all_have_launched, NULL, (unsigned)number + 1);
+    for (long i = 0; i < number; i++) {
+        pthread_create(&worker, NULL, launch_and_idle, NULL);
+        pthread_detach(worker);
+    }
+    pthread_barrier_wait(&all_have_launched);
+}
+
 STEP(stream_kinds)
 {
     cudaStream_t urgent, first = script_stream(cudaStreamDefault);
@@ -305,6 +327,7 @@ const Step work_steps[] = {
     ROW(sync_device),
     ROW(threads),
     ROW(leave_threads_running),
+    ROW(leave_threads_idle),
     ROW(stream_kinds),
     ROW(pointers),
     ROW(runtime_copies),
