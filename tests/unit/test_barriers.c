@@ -402,6 +402,70 @@ TEST(the_last_user_before_a_sync_binds_no_call_after_it)
     assert_near(slowdown(0)->saving_ns, saving_ns, 2);
 }
 
+static void updating_weights(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        if (lane == 0)
+            rehearse_kernel(INNOCENT + 1, SKETCH_LEGACY, 9000, lane_memory(LANES), 0);
+        rehearse_memset(INNOCENT, lane_stream(lane), lane_memory(lane));
+        rehearse_kernel(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), KERNEL_NS,
+                        lane_memory(lane), lane_memory(LANES));
+    }
+}
+
+TEST(a_fork_stays_and_the_dropped_launches_that_read_it_move)
+{
+    expect_only(updating_weights, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_CERTAIN);
+}
+
+/* Each legacy kernel reads its stream's output, and gets one pointer that is not const. */
+static Confidence confidence_with_common_pointer(bool uploaded, bool downloaded)
+{
+    uint64_t common = lane_memory(LANES);
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    if (uploaded)
+        rehearse_copy(INNOCENT + 1, SKETCH_LEGACY, false, DIRECTION_UPLOAD, MEMORY_PINNED, common,
+                      4);
+    rehearse_sync(INNOCENT + 2, 0);
+    EACH_TURN (lane) {
+        work(lane);
+        rehearse_kernel(GUILTY, SKETCH_LEGACY, 9000, common, lane_memory(lane));
+    }
+    if (downloaded)
+        rehearse_copy(INNOCENT + 3, SKETCH_LEGACY, false, DIRECTION_DOWNLOAD, MEMORY_PINNED, common,
+                      4);
+    rehearsal_end();
+    assert_int_equal(trace->sites.rows[slowdown(0)->site].line, GUILTY);
+    return slowdown(0)->confidence;
+}
+
+TEST(kernels_that_add_to_one_total_may_need_their_order_and_those_with_one_input_do_not)
+{
+    assert_int_equal(confidence_with_common_pointer(false, false), CONFIDENCE_POSSIBLE);
+    assert_int_equal(confidence_with_common_pointer(true, true), CONFIDENCE_POSSIBLE);
+    assert_int_equal(confidence_with_common_pointer(true, false), CONFIDENCE_CERTAIN);
+}
+
+static void timing_one_buffer(bool broken)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        uint64_t input = lane_memory(LANES + (broken ? 0 : lane));
+        rehearse_copy(INNOCENT + 1, lane_stream(lane), true, DIRECTION_UPLOAD, MEMORY_PINNED, input,
+                      4096);
+        rehearse_kernel(INNOCENT, lane_stream(lane), KERNEL_NS, lane_memory(lane), input);
+        rehearse_record(GUILTY, broken ? SKETCH_LEGACY : lane_stream(lane), 1 + turn);
+    }
+}
+
+TEST(a_barrier_that_hides_a_race_says_so)
+{
+    assert_says(
+        expect_only(timing_one_buffer, RULE_DEFAULT_STREAM_BARRIER, CONFIDENCE_POSSIBLE)->message,
+        "first give each stream its own");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -422,6 +486,10 @@ int main(void)
         cmocka_unit_test(
             a_default_stream_kernel_that_goes_round_the_streams_belongs_to_each_in_turn),
         cmocka_unit_test(a_kernel_that_follows_all_streams_and_hides_its_memory_is_a_join),
+        cmocka_unit_test(a_fork_stays_and_the_dropped_launches_that_read_it_move),
+        cmocka_unit_test(
+            kernels_that_add_to_one_total_may_need_their_order_and_those_with_one_input_do_not),
+        cmocka_unit_test(a_barrier_that_hides_a_race_says_so),
         cmocka_unit_test(a_pool_used_through_the_default_stream_is_a_barrier),
         cmocka_unit_test(streams_that_get_one_address_in_turn_share_no_memory),
         cmocka_unit_test(

@@ -188,6 +188,21 @@ TEST(a_barrier_that_is_no_instance_has_its_band)
     assert_int_equal(count_banded(RARE), 3);
 }
 
+TEST(a_host_call_that_stalled_behind_a_barrier_adds_no_band)
+{
+    Trace trace;
+    sketch_turns(&trace, 5);
+    analysis_run(&trace);
+    TABLE_ADD(trace.results.waits, (Wait){.call = 3,
+                                          .blocker_call = 2,
+                                          .finding = 1,
+                                          .cause = CAUSE_BLOCKING_COPY,
+                                          .start_ns = 20 * US,
+                                          .end_ns = 24 * US});
+    show_as_it_is(&trace);
+    assert_int_equal(app_timeline(&app)->barriers[SKETCH_LEGACY].times.count, 5);
+}
+
 TEST(a_barrier_that_made_nothing_wait_marks_only_the_default_stream)
 {
     Trace trace;
@@ -633,6 +648,7 @@ int main(void)
         cmocka_unit_test(a_barrier_marks_the_stream_that_it_held_up_and_no_other),
         cmocka_unit_test(barriers_that_blur_together_mark_a_stream_only_where_it_waited),
         cmocka_unit_test(a_barrier_that_is_no_instance_has_its_band),
+        cmocka_unit_test(a_host_call_that_stalled_behind_a_barrier_adds_no_band),
         cmocka_unit_test(a_barrier_that_made_nothing_wait_marks_only_the_default_stream),
         cmocka_unit_test(a_slow_first_step_is_left_out_unless_it_has_a_finding),
         cmocka_unit_test(the_drivers_ranges_of_all_threads_share_the_last_lane),

@@ -26,8 +26,10 @@ typedef struct {
 
 /* Where a call on the legacy stream belongs. */
 typedef struct {
-    uint32_t stream : 29; /* 0 if it has to stay */
-    uint32_t guessed : 1; /* from the calls around it, for want of addresses */
+    uint32_t stream : 29;  /* 0 if it has to stay */
+    uint32_t guessed : 1;  /* from the calls around it, for want of addresses */
+    uint32_t is_loose : 1; /* no stream's own work binds it there */
+    uint32_t guards : 1;   /* it is all that orders two streams' writes of one buffer */
 } Home;
 
 typedef struct {

@@ -34,6 +34,20 @@ static bool has_collectives(const Trace *trace)
     return found;
 }
 
+/* A barrier may hide a race, which its fix would let loose. */
+static void doubt_guards(const Inquiry *inquiry)
+{
+    Plan *plan = inquiry->plan;
+    for (Id call = 1; inquiry->homes && call <= inquiry->trace->calls.count; call++) {
+        if (!inquiry->homes[call].guards || !plan->call_streams[call])
+            continue;
+        Suspect *suspect = &plan->suspects.rows[plan->call_suspects[call]];
+        suspect->confidence = CONFIDENCE_POSSIBLE;
+        suspect->doubt = "Streams write the same buffer, and only this call keeps them in order: "
+                         "first give each stream its own.";
+    }
+}
+
 /* Some things cast doubt on every saving. */
 static void add_doubts(Plan *plan)
 {
@@ -44,7 +58,8 @@ static void add_doubts(Plan *plan)
         doubt = "Collectives wait for other ranks, so the saving holds only if those gain too.";
     for (Id id = 1; doubt && id <= plan->suspects.count; id++) {
         Suspect *suspect = &plan->suspects.rows[id];
-        suspect->doubt = suspect->confidence == CONFIDENCE_CERTAIN ? doubt : NULL;
+        if (suspect->confidence == CONFIDENCE_CERTAIN)
+            suspect->doubt = doubt;
         suspect->confidence = CONFIDENCE_POSSIBLE;
     }
 }
@@ -67,6 +82,7 @@ void rules_make_plan(Plan *plan, const Model *model)
     inquiry_init(&inquiry, plan);
     for (size_t i = 0; i < COUNT_OF(order); i++)
         rules_get(order[i])->find(&inquiry);
+    doubt_guards(&inquiry);
     inquiry_free(&inquiry);
     add_doubts(plan);
 }
