@@ -17,6 +17,7 @@ typedef struct {
     Survey survey;
     ARRAY(View) befores; /* of the legacy calls that have no home yet */
     bool has_moves;      /* some call that uses memory goes to one of the program's streams */
+    bool has_followers;  /* some call's home may depend on an earlier legacy call's */
 } Finder;
 
 /* What a pass does with a legacy call. Returns what it stands for to the calls still to come. */
@@ -43,8 +44,8 @@ static User user_from(const Survey *s, Id call, Sharers sharers)
         !goes_round_the_streams(s, call))
         return (User){.joins = true};
     if (sharers.bound)
-        return (User){.stream = sharers.bound & SEVERAL};
-    return (User){.stream = sharers.hinted == SEVERAL ? 0 : sharers.hinted & SEVERAL,
+        return (User){.stream = sharers.bound};
+    return (User){.stream = sharers.hinted == SEVERAL ? 0 : sharers.hinted,
                   .is_hint = true,
                   .joins = sharers.joined};
 }
@@ -156,6 +157,8 @@ static User settle(Finder *f, Id call, View after)
     s->inquiry->homes[call] = home;
     f->has_moves |= home.stream && home.stream <= s->trace->streams.count &&
                     trace_call_form(s->trace, call)->access_count;
+    f->has_followers |=
+        home.stream && (after.sharers.has_peer || (home.is_loose && before.sharers.has_legacy));
     if (home.guessed || home.is_loose)
         return user_from(s, call, after.sharers);
     return (User){.stream = home.stream, .joins = !home.stream};
@@ -210,7 +213,7 @@ static void run_pass(Finder *f, bool forward, Visit *visit)
             sharers_note_use(s, call, stream, user);
         } else if (s->order->first_op[call] && stream && !inquiry_is_legacy(s->inquiry, stream)) {
             neighbours[form->thread] = neighbours[0] = stream;
-            sharers_note_use(s, call, stream, (User){stream & SEVERAL, .position = position});
+            sharers_note_use(s, call, stream, (User){.stream = stream, .position = position});
         } else if (form->kind == CALL_FREE && form->access_count && !form->result) {
             sharers_forget_block(s, call, stream);
         }
@@ -245,7 +248,7 @@ void homes_find(Inquiry *inquiry)
     sharers_init(&f.survey, inquiry);
     run_pass(&f, true, look_back);
     run_pass(&f, false, settle);
-    if (f.has_moves)
+    if (f.has_moves && f.has_followers)
         run_pass(&f, true, follow);
     sharers_free(&f.survey);
     free(f.befores.items);

@@ -45,20 +45,16 @@ static bool binds(User user)
 }
 
 /* A legacy call stands for the users that it conflicts with, but two readers do not conflict. */
-static void add_user(const Survey *s, Point *point, Touch level, Touch use, Id stream, User user)
+static User combine(const Point *point, User known, User user, Touch use)
 {
-    User *known = &point->users[level];
-    if (known->position && !is_ordered(s, *known, stream)) {
-        if (use == TOUCH_READ && binds(*known) && !binds(user))
-            return;
-        user.is_crowd =
-            use == TOUCH_READ && known->position != point->users[TOUCH_UNKNOWN].position;
-        if (user.is_crowd ? binds(user) == binds(*known) : !user.through && !known->through)
-            user.stream = sharers_merge(known->stream, user.stream) & SEVERAL;
-        if (user.is_crowd && !user.through)
-            user.through = known->through;
-    }
-    *known = user;
+    if (use == TOUCH_READ && binds(known) && !binds(user))
+        return known;
+    user.is_crowd = use == TOUCH_READ && known.position != point->users[TOUCH_UNKNOWN].position;
+    if (user.is_crowd ? binds(user) == binds(known) : !user.through && !known.through)
+        user.stream = sharers_merge(known.stream, user.stream);
+    if (user.is_crowd && !user.through)
+        user.through = known.through;
+    return user;
 }
 
 /* Two streams that fill one buffer may have nothing between them but legacy calls that move. */
@@ -84,8 +80,14 @@ void sharers_note_use(Survey *s, Id call, Id stream, User user)
         for (Id at = footprint->first; at < MIN(footprint->end, footprint->first + POINT_LIMIT);
              at++) {
             Point *point = point_at(s, stream, at);
-            for (Touch level = 0; level <= footprint->use; level++)
-                add_user(s, point, level, footprint->use, stream, user);
+            for (Touch level = 0; level <= footprint->use; level++) {
+                User *known = &point->users[level];
+                /* Most uses follow the same stream's. */
+                bool is_next = !user.through && !known->through && known->stream == stream;
+                *known = is_next || !known->position || is_ordered(s, *known, stream)
+                             ? user
+                             : combine(point, *known, user, footprint->use);
+            }
             point->copied_in |= form->kind == CALL_COPY && writes;
             point->copied_out |= form->kind == CALL_COPY && !writes;
             if (fills && writes)
@@ -127,11 +129,14 @@ static void add_sharer(const Survey *s, Sharers *sharers, const Point *point, To
     bool awaited = host_orders(s, user, stream);
     if (user.through == spot && !user.is_crowd) {
         /* What is only ever copied in is an input that is not declared const. */
-        if (!awaited && use == TOUCH_WRITE && (point->copied_out || !point->copied_in))
+        if (!awaited && use == TOUCH_WRITE && (point->copied_out || !point->copied_in)) {
             sharers->peers = sharers_merge(sharers->peers, user.stream);
+            sharers->has_peer = true;
+        }
         return;
     }
     sharers->joined |= user.joins && !awaited;
+    sharers->has_legacy |= user.through && !awaited;
     if (!user.stream)
         return;
     /* A pointer of unknown use that legacy calls pass around is likely a library's workspace. */

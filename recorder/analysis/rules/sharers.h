@@ -10,12 +10,12 @@ enum { SEVERAL = (1 << 29) - 1 }; /* in place of a stream */
 
 /* A call that used a point. A legacy call stands for the stream that it belongs on. */
 typedef struct {
-    uint32_t stream : 29;
-    uint32_t is_hint : 1;  /* nothing binds the legacy call to that stream */
-    uint32_t joins : 1;    /* the legacy call is a join or a fork, or serves only one */
-    uint32_t is_crowd : 1; /* it also stands for other readers */
-    Id position;           /* in issue order, from 1 */
-    Id through;            /* the spot of the legacy call, or of one in the crowd; else 0 */
+    Id stream;
+    Id position;   /* in issue order, from 1 */
+    Id through;    /* the spot of the legacy call, or of one in the crowd; else 0 */
+    bool is_hint;  /* nothing binds the legacy call to that stream */
+    bool joins;    /* the legacy call is a join or a fork, or serves only one */
+    bool is_crowd; /* it also stands for other readers */
 } User;
 
 typedef struct {
@@ -29,6 +29,7 @@ typedef struct {
     Id hinted;   /* the stream, in an order that the host keeps */
     Id peers;    /* the stream of other calls of its own spot that may write its memory too */
     bool joined; /* with a join or a fork, which stays and so keeps their order */
+    bool has_peer, has_legacy; /* a call of its spot, or another legacy call, is among them */
     bool unsure;
     StreamSet unlinked; /* the streams that events do not order with all those that are bound */
 } Sharers;
