@@ -466,6 +466,37 @@ TEST(a_barrier_that_hides_a_race_says_so)
         "first give each stream its own");
 }
 
+/* The host waits for each download to the one buffer: in the copy if that is pageable. */
+static Confidence confidence_with_awaited_downloads(MemoryKind host)
+{
+    rehearsal_begin(LANES, STREAM_BLOCKING);
+    EACH_TURN (lane) {
+        rehearse_copy(INNOCENT + 1, lane_stream(lane), true, DIRECTION_DOWNLOAD, host,
+                      lane_memory(LANES), 4);
+        rehearse_record(INNOCENT + 2, lane_stream(lane), 1);
+        if (host == MEMORY_PINNED) {
+            Id sync = rehearse_entry(INNOCENT + 3, "cudaEventSynchronize",
+                                     (CallForm){.kind = CALL_EVENT_SYNC, .event = 1}, 0);
+            rehearsal.now_ns = MAX(rehearsal.now_ns, rehearsal.event_ns[1] + 2 * MICROSECOND);
+            trace->calls.rows[sync].end_ns = rehearsal.now_ns;
+        }
+        work(lane);
+        rehearse_memset(GUILTY, SKETCH_LEGACY, lane_memory(lane));
+    }
+    rehearsal_end();
+    TABLE_EACH (id, trace->results.findings)
+        if (trace->sites.rows[trace->results.findings.rows[id].site].line == GUILTY)
+            return trace->results.findings.rows[id].confidence;
+    fail();
+    return CONFIDENCE_POSSIBLE;
+}
+
+TEST(writes_that_the_host_waits_for_need_no_barrier)
+{
+    assert_int_equal(confidence_with_awaited_downloads(MEMORY_PINNED), CONFIDENCE_CERTAIN);
+    assert_int_equal(confidence_with_awaited_downloads(MEMORY_PAGEABLE), CONFIDENCE_CERTAIN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -490,6 +521,7 @@ int main(void)
         cmocka_unit_test(
             kernels_that_add_to_one_total_may_need_their_order_and_those_with_one_input_do_not),
         cmocka_unit_test(a_barrier_that_hides_a_race_says_so),
+        cmocka_unit_test(writes_that_the_host_waits_for_need_no_barrier),
         cmocka_unit_test(a_pool_used_through_the_default_stream_is_a_barrier),
         cmocka_unit_test(streams_that_get_one_address_in_turn_share_no_memory),
         cmocka_unit_test(

@@ -39,7 +39,7 @@ static void doubt_guards(const Inquiry *inquiry)
 {
     Plan *plan = inquiry->plan;
     for (Id call = 1; inquiry->homes && call <= inquiry->trace->calls.count; call++) {
-        if (!inquiry->homes[call].guards || !plan->call_streams[call])
+        if (!inquiry->homes[call].guards || !(plan->treatments[call].fixes & FIX_MOVE))
             continue;
         Suspect *suspect = &plan->suspects.rows[plan->call_suspects[call]];
         suspect->confidence = CONFIDENCE_POSSIBLE;

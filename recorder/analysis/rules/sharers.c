@@ -57,14 +57,18 @@ static User combine(const Point *point, User known, User user, Touch use)
     return user;
 }
 
+static bool precedes(Id position, User user)
+{
+    return position && position < user.position;
+}
+
 /* Two streams that fill one buffer may have nothing between them but legacy calls that move. */
 static void note_filling(const Survey *s, Point *point, Id stream, User user)
 {
     const Landmarks *marks = sharers_landmarks(s, stream);
     User next = point->filler;
-    bool moves = marks->mover && marks->mover < next.position;
-    bool stays = marks->stayer && marks->stayer < next.position;
-    if (moves && !stays && next.stream != stream && !is_ordered(s, next, stream))
+    if (precedes(marks->mover, next) && !precedes(marks->stayer, next) &&
+        !precedes(s->event_sync, next) && next.stream != stream && !is_ordered(s, next, stream))
         s->inquiry->homes[issue_call(s->order, marks->mover - 1)].guards = true;
     point->filler = user;
 }
@@ -90,7 +94,8 @@ void sharers_note_use(Survey *s, Id call, Id stream, User user)
             }
             point->copied_in |= form->kind == CALL_COPY && writes;
             point->copied_out |= form->kind == CALL_COPY && !writes;
-            if (fills && writes)
+            if (fills && writes &&
+                s->trace->accesses.rows[form->first_access + i].memory != MEMORY_PAGEABLE)
                 note_filling(s, point, stream, user);
             s->streams_share |= !user.through && point->users[TOUCH_READ].stream == SEVERAL &&
                                 point->users[TOUCH_UNKNOWN].stream;
@@ -177,16 +182,20 @@ void sharers_note_order(Survey *s, Id call, Id stream, Id position)
     const CallForm *form = trace_call_form(s->trace, call);
     if (form->kind == CALL_EVENT_RECORD || form->kind == CALL_STREAM_WAIT)
         links_note(&s->links, form, step_of(s, position));
-    else if (form->kind == CALL_DEVICE_SYNC && model_is_sync(form))
+    if (!model_is_sync(form))
+        return;
+    if (form->kind == CALL_DEVICE_SYNC)
         sharers_landmarks(s, stream)->sync = position;
-    else if ((form->kind == CALL_STREAM_SYNC || form->kind == CALL_STREAM_QUERY) &&
-             model_is_sync(form))
+    else if (form->kind == CALL_STREAM_SYNC || form->kind == CALL_STREAM_QUERY)
         s->stream_syncs[stream] = position;
+    else
+        s->event_sync = position;
 }
 
 void sharers_begin_pass(Survey *s, bool forward)
 {
     s->forward = forward;
+    s->event_sync = 0;
     s->stream_syncs = memory_zeroed((size_t)s->trace->streams.count + 1, sizeof *s->stream_syncs);
     s->landmarks = memory_zeroed((size_t)s->order->context_count + 1, sizeof *s->landmarks);
     links_init(&s->links, s->trace, forward);

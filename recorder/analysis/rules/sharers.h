@@ -49,6 +49,7 @@ typedef struct {
     ARRAY(Point) points;
     Landmarks *landmarks; /* by context */
     Id *stream_syncs;     /* by stream: the nearest position */
+    Id event_sync;        /* the same for the host's waits for any event */
     Links links;
     bool forward;
     bool streams_share; /* other streams may pass data among themselves, with no sync between */
