@@ -18,7 +18,7 @@ static bool is_barrier(const Inquiry *inquiry, const Map *awaited_events, Id cal
 {
     const CallForm *form = trace_call_form(inquiry->trace, call);
     Id stream = model_stream(inquiry->model, call);
-    if (inquiry->trace->streams.rows[stream].kind != STREAM_LEGACY ||
+    if (!inquiry_is_legacy(inquiry, stream) ||
         !inquiry->has_blocking[inquiry->model->order.contexts[stream]] ||
         !inquiry_has_two_chains(inquiry, stream) || form->result || form->flags & CALL_CAPTURED)
         return false;

@@ -232,7 +232,7 @@ static bool legacy_has_company(const Inquiry *inquiry)
         if (inquiry_is_bare_entry(&trace->call_forms.rows[id]))
             used[trace->call_forms.rows[id].stream] = true;
     TABLE_EACH (stream, trace->streams)
-        found |= used[stream] && trace->streams.rows[stream].kind == STREAM_LEGACY &&
+        found |= used[stream] && inquiry_is_legacy(inquiry, stream) &&
                  inquiry->working_streams[inquiry->model->order.contexts[stream]] > 1;
     free(used);
     return found;

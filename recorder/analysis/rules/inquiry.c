@@ -83,7 +83,7 @@ static void survey_streams(Inquiry *inquiry)
         works[form->stream] = true;
         Id context = inquiry->model->order.contexts[form->stream];
         inquiry->working_streams[context]++;
-        inquiry->other_streams[context] += trace->streams.rows[form->stream].kind != STREAM_LEGACY;
+        inquiry->other_streams[context] += !inquiry_is_legacy(inquiry, form->stream);
         inquiry->has_blocking[context] |= issue_is_blocking(trace->streams.rows[form->stream].kind);
     }
     free(works);
@@ -276,7 +276,7 @@ Id inquiry_own_sync(const Inquiry *inquiry, Id call)
 unsigned inquiry_unblock(Inquiry *inquiry, Id call, Confidence *confidence)
 {
     Id stream = model_stream(inquiry->model, call);
-    if (!inquiry->homes || inquiry->trace->streams.rows[stream].kind != STREAM_LEGACY ||
+    if (!inquiry->homes || !inquiry_is_legacy(inquiry, stream) ||
         inquiry->working_streams[inquiry->model->order.contexts[stream]] < 2)
         return FIX_UNBLOCK;
     Home home = inquiry->homes[call];

@@ -53,7 +53,7 @@ void rhythm_find(Inquiry *inquiry)
         Recent *recent = &threads[form->thread];
         if (form->kind == CALL_DEVICE_SYNC)
             *recent = (Recent){0};
-        else if (trace->streams.rows[stream].kind == STREAM_LEGACY)
+        else if (inquiry_is_legacy(inquiry, stream))
             vote(&votes[inquiry->form_spots[trace->calls.rows[call].form]], recent, position);
         else if (stream && inquiry->model->order.first_op[call])
             note_stream(recent, stream, position);

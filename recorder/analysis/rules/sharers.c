@@ -173,7 +173,6 @@ Sharers sharers_find(Survey *s, Id call, Id stream)
             for (Id at = footprint->first; at < footprint->end; at++)
                 add_sharer(s, &sharers, point_at(s, stream, at), footprint->use, stream, spot);
     }
-
     return sharers;
 }
 
